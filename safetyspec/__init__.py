@@ -1,0 +1,1 @@
+"""Check a machine learning system against a written safety specification."""

@@ -1,0 +1,1 @@
+"""The vocabulary that every layer shares: diagnostics, numbers, terms, models and results."""

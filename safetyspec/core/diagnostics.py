@@ -1,0 +1,110 @@
+"""What is wrong with a spec, and where. Diagnostics are data: only reports print them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+Level = Literal["error", "warning", "note"]
+
+
+class Span(NamedTuple):
+    """A run of characters on one line of a spec. Lines and columns count from 1."""
+
+    file: str
+    line: int
+    column: int
+    width: int
+    source: str  # the whole line
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    level: Level
+    code: str
+    message: str
+    span: Span | None = None
+    hint: str | None = None
+
+
+class Fault(Exception):
+    """Bad input. Code that cannot know the place leaves `span` out, and `located` fills it in."""
+
+    def __init__(self, code: str, message: str, span: Span | None = None, hint: str | None = None) -> None:
+        super().__init__(message)
+        self.diagnostic = Diagnostic("error", code, message, span, hint)
+
+
+class AlreadyReported(Exception):
+    """The work at hand depends on something whose fault has been reported, so it has nothing to add."""
+
+
+@contextmanager
+def located(span: Span | None) -> Iterator[None]:
+    """Put a fault that has no place yet at `span`."""
+    try:
+        yield
+    except Fault as fault:
+        if fault.diagnostic.span is None:
+            fault.diagnostic = replace(fault.diagnostic, span=span)
+        raise
+
+
+class Log:
+    """Collects diagnostics, so that all independent faults come in one run."""
+
+    def __init__(self) -> None:
+        self._seen: dict[Diagnostic, None] = {}
+
+    def add(self, diagnostic: Diagnostic) -> None:
+        self._seen[diagnostic] = None
+
+    def error(self, code: str, message: str, span: Span | None = None, hint: str | None = None) -> None:
+        self.add(Diagnostic("error", code, message, span, hint))
+
+    def warn(self, code: str, message: str, span: Span | None = None, hint: str | None = None) -> None:
+        self.add(Diagnostic("warning", code, message, span, hint))
+
+    @contextmanager
+    def attempt(self, span: Span | None = None) -> Iterator[None]:
+        """Record a fault in the block and carry on after it."""
+        try:
+            with located(span):
+                yield
+        except Fault as fault:
+            self.add(fault.diagnostic)
+        except AlreadyReported:
+            if not self.failed:  # a skipped requirement must never go unnoticed
+                raise
+
+    @property
+    def failed(self) -> bool:
+        return any(diagnostic.level == "error" for diagnostic in self._seen)
+
+    @property
+    def diagnostics(self) -> tuple[Diagnostic, ...]:
+        """Everything recorded, in the order of the file."""
+        return tuple(sorted(self._seen, key=lambda found: found.span[1:3] if found.span else (0, 0)))
+
+
+def listing(items: Iterable[str], conjunction: str = "and", most: int = 8) -> str:
+    """`a, b and c`, cut short after `most` items."""
+    words = list(items)
+    if len(words) > most:
+        words[most - 1 :] = [f"{len(words) - most + 1:,} more"]
+    return f" {conjunction} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def closest(word: str, candidates: Iterable[str]) -> str | None:
+    """The candidate that `word` most likely misspells."""
+    from difflib import get_close_matches
+
+    folded = {candidate.casefold(): candidate for candidate in candidates}
+    return next((folded[match] for match in get_close_matches(word[:200].casefold(), folded, 1, 0.7)), None)
+
+
+def suggestion(word: str, candidates: Sequence[str], noun: str) -> str | None:
+    """A hint for a word that is none of `candidates`: the closest one, else a list of the `noun`."""
+    if match := closest(word, candidates):
+        return f'did you mean "{match}"?'
+    return f"the {noun} are {listing(candidates)}" if candidates else None

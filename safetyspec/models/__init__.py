@@ -1,0 +1,1 @@
+"""The kinds of distribution, each answering the questions of `core.model.Model`."""
