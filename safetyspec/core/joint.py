@@ -1,0 +1,80 @@
+"""The answer to most questions: the combinations of values that can occur, each with a weight."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from safetyspec.core.interval import Array
+from safetyspec.core.number import Number
+
+
+class Undefined(Exception):
+    """A value that does not exist or cannot be had, which makes a verdict inconclusive. Says why."""
+
+
+def impossible(sample: bool) -> Undefined:
+    return Undefined("no row meets the condition" if sample else "the condition has probability 0")
+
+
+def runs(keys: Array) -> tuple[Array, Array]:
+    """The order that sorts the rows of `keys`, and where each run of equal rows starts in that order."""
+    order = np.lexsort(keys.T[::-1]) if keys.shape[1] else np.arange(len(keys))
+    ordered = keys[order]
+    starts = np.ones(len(keys), bool)
+    starts[1:] = (ordered[1:] != ordered[:-1]).any(axis=1)
+    return order, np.flatnonzero(starts)
+
+
+@dataclass(frozen=True, eq=False)
+class Joint:
+    """Distinct rows in ascending order, with one column for each term that was asked for.
+
+    A row is here exactly if it can occur, so a model keeps an underflowing weight above 0. The weights are
+    on any common scale.
+    """
+
+    keys: Array
+    weight: Number
+    counts: Array | None = None  # how many rows of a sample are behind each
+
+    @staticmethod
+    def of(keys: Array, weight: Number, counts: Array | None = None) -> "Joint":
+        """Add up the rows that are equal."""
+        if not len(keys):
+            return Joint(keys, weight, counts)
+        order, starts = runs(keys)
+        totals = None if counts is None else np.add.reduceat(counts[order], starts)
+        return Joint(keys[order[starts]], weight[order].sum_runs(starts), totals)
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    @cached_property
+    def p(self) -> Number:
+        """The probability of each row."""
+        return self._shares(self.weight)
+
+    def marginal(self, axes: Sequence[int]) -> "Joint":
+        return Joint.of(self.keys[:, list(axes)], self.weight, self.counts)
+
+    def positions(self, axes: Sequence[int]) -> Array:
+        """For each row, which row of `marginal(axes)` it went into."""
+        order, starts = runs(self.keys[:, list(axes)])
+        positions = np.empty(len(self), np.intp)
+        positions[order] = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(self)))
+        return positions
+
+    def where(self, rows: Array) -> "Joint":
+        return Joint(self.keys[rows], self.weight[rows], None if self.counts is None else self.counts[rows])
+
+    def probability(self, rows: Array) -> Number:
+        """The probability of the rows that a mask picks."""
+        sides = Number.stack([self.weight[rows].sum(), self.weight[~rows].sum()])
+        return self._shares(sides)[0]
+
+    def _shares(self, weight: Number) -> Number:
+        if not np.any(weight.value > 0):
+            raise impossible(sample=self.counts is not None)
+        return weight.shares()

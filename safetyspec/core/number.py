@@ -1,0 +1,265 @@
+"""Arrays of numbers that know how far off they can be.
+
+Every statistic is computed on these, so that one piece of code gives its value, the rounding error of
+that very computation, and, where an input is only known to lie in an interval, bounds on the result.
+NaN is "undefined" and infinity is a value, so callers switch numpy's warnings off.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from safetyspec.core.interval import EVERYTHING, ONE, ROUNDOFF, Array, Interval, outward
+
+Operand: TypeAlias = "Number | float | np.ndarray[Any, Any]"
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Reach:
+    """All that a number can be over a box of worlds, or within a confidence interval.
+
+    `slope` encloses the derivative along each side of the box, per half of that side's length, on an extra
+    last axis. It is None where nothing is known about it.
+    """
+
+    bounds: Interval
+    slope: Interval | None = None
+
+
+class Number:
+    """A `value` (at the centre of the box, if there is one), its rounding `error`, and perhaps a `reach`."""
+
+    __slots__ = ("error", "reach", "value")
+    __array_ufunc__ = None  # makes `array * number` come here
+
+    def __init__(self, value: Array, error: Array, reach: Reach | None = None) -> None:
+        self.value, self.error, self.reach = value, error, reach
+
+    @staticmethod
+    def exact(value: Array) -> "Number":
+        value = np.asarray(value, float)
+        return Number(value, np.zeros(value.shape))
+
+    @staticmethod
+    def of(value: Operand) -> "Number":
+        """A number as read from text, where a whole number is exact and any other has been rounded once."""
+        if isinstance(value, Number):
+            return value
+        floats = np.asarray(value, float)
+        return Number(floats, np.where(floats == np.rint(floats), 0.0, ROUNDOFF * np.abs(floats)))
+
+    @staticmethod
+    def unknown(low: float, high: float, side: int, sides: int) -> "Number":
+        """Anything from `low` to `high`, which are the ends of one side of a box."""
+        centre, slope = Number.of(low / 2 + high / 2), np.zeros(sides)
+        slope[side] = np.nextafter(max(high - centre.value, centre.value - low), np.inf)
+        ends = Interval(np.float64(low), np.float64(high))
+        return Number(centre.value, centre.error, Reach(ends, Interval(slope, slope)))
+
+    @staticmethod
+    def stack(numbers: Sequence["Number"]) -> "Number":
+        """Join numbers of one shape along a new first axis."""
+
+        def gather(intervals: Sequence[Interval]) -> Interval:
+            return Interval(*(np.stack(np.broadcast_arrays(*ends)) for ends in zip(*intervals, strict=True)))
+
+        return derive(
+            np.array([number.value for number in numbers], float),
+            np.array([number.error for number in numbers], float),
+            numbers,
+            lambda *bounds: gather(bounds),
+            lambda *slopes: gather(slopes),
+        )
+
+    def between(self, low: Array, high: Array) -> "Number":
+        """This value, of which only these bounds are known."""
+        return Number(
+            self.value, self.error, Reach(Interval(np.asarray(low, float), np.asarray(high, float)))
+        )
+
+    @property
+    def bounds(self) -> Interval:
+        if self.reach is not None:
+            return self.reach.bounds
+        low, high = self.value - self.error, self.value + self.error
+        return outward(low, high, self.error > 0)
+
+    @property
+    def slope(self) -> Interval | None:
+        if self.reach is not None:
+            return self.reach.slope
+        flat = np.zeros((*np.shape(self.value), 1))
+        return Interval(flat, flat)
+
+    @property
+    def is_zero(self) -> Array:
+        """Where it is exactly 0 throughout its reach."""
+        if self.reach is None:
+            return self.value == 0
+        return (self.reach.bounds.low == 0) & (self.reach.bounds.high == 0)
+
+    def __float__(self) -> float:
+        return float(self.value)
+
+    def __len__(self) -> int:
+        return len(self.value)
+
+    def __repr__(self) -> str:
+        return f"Number({self.value} ± {self.error}{f' in {self.bounds}' if self.reach else ''})"
+
+    def rearranged(self, move: Callable[[Array], Array]) -> "Number":
+        """Move entries about. `move` must leave trailing axes beyond this number's own alone."""
+        reach = self.reach and Reach(self.reach.bounds.each(move), self.slope and self.slope.each(move))
+        return Number(move(self.value), move(self.error), reach)
+
+    def __getitem__(self, index: Any) -> "Number":
+        return self.rearranged(lambda array: array[index])
+
+    def reshape(self, *shape: int) -> "Number":
+        own = np.ndim(self.value)
+        return self.rearranged(lambda array: np.reshape(array, shape + np.shape(array)[own:]))
+
+    def repeated(self, count: int) -> "Number":
+        """One entry for each of `count` rows, whether this has that many already or is a scalar."""
+        if np.ndim(self.value):
+            return self
+        return self.rearranged(lambda array: np.broadcast_to(array, (count, *np.shape(array))))
+
+    def __neg__(self) -> "Number":
+        return derive(-self.value, self.error, (self,), Interval.negated, Interval.negated)
+
+    def __add__(self, operand: Operand) -> "Number":
+        other = Number.of(operand)
+        value = self.value + other.value
+        error = self.error + other.error + ROUNDOFF * np.abs(value)
+        return derive(value, error, (self, other), Interval.plus, Interval.plus)
+
+    def __mul__(self, operand: Operand) -> "Number":
+        other = Number.of(operand)
+        value = self.value * other.value
+        error = (np.abs(self.value) + self.error) * other.error + np.abs(other.value) * self.error
+        return derive(
+            value,
+            error + ROUNDOFF * np.abs(value),
+            (self, other),
+            Interval.times,
+            lambda mine, its: mine.scaled(other.bounds).plus(its.scaled(self.bounds)),
+        )
+
+    def __truediv__(self, operand: Operand) -> "Number":
+        other = Number.of(operand).snapped()
+        top = np.where(other.value == 0, self.snapped().value, self.value)
+        value = top / (other.value + 0.0)
+        error = (self.error + np.abs(value) * other.error) / (np.abs(other.value) - other.error)
+
+        def slope(mine: Interval, its: Interval) -> Interval:
+            inverse = other.bounds.reciprocal()
+            return mine.plus(its.scaled(self.bounds.times(inverse)).negated()).scaled(inverse)
+
+        error = np.where(np.isinf(other.value), 0.0, error) + ROUNDOFF * np.abs(value)
+        return derive(value, error, (self, other), lambda a, b: a.times(b.reciprocal()), slope)
+
+    def __sub__(self, operand: Operand) -> "Number":
+        return self + -Number.of(operand)
+
+    def __rsub__(self, operand: Operand) -> "Number":
+        return -self + operand
+
+    def __rtruediv__(self, operand: Operand) -> "Number":
+        return Number.of(operand) / self
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+    def snapped(self) -> "Number":
+        """With 0 for each value that only rounding tells from 0."""
+        lost = np.abs(self.value) <= self.error
+        return Number(np.where(lost, 0.0, self.value), self.error, self.reach)
+
+    def clipped(self, low: float, high: float) -> "Number":
+        """This number, which is known to lie between `low` and `high` whatever rounding did to it."""
+        reach = self.reach and Reach(self.bounds.each(lambda end: np.clip(end, low, high)), self.slope)
+        return Number(np.clip(self.value, low, high), self.error, reach)
+
+    def _summed(self, add: Callable[[Array], Array], roundings: Array) -> "Number":
+        def total(parts: Interval) -> Interval:
+            extra = (slice(None),) * np.ndim(roundings) + (None,) * (np.ndim(parts.low) - np.ndim(self.value))
+            step = ROUNDOFF * (np.asarray(roundings)[extra] if np.ndim(roundings) else roundings)
+            low, high = (add(np.abs(np.where(np.isfinite(end), end, 0.0))) * step for end in parts)
+            return Interval(add(parts.low) - low, add(parts.high) + high)
+
+        error = add(self.error) + ROUNDOFF * roundings * add(np.abs(self.value))
+        return derive(add(self.value), error, (self,), total, total)
+
+    def sum(self, axis: int = 0) -> "Number":
+        count = np.shape(self.value)[axis]
+        roundings = _pairwise(count) if np.ndim(self.value) == 1 else count
+        return self._summed(lambda array: np.sum(array, axis), roundings)
+
+    def sum_runs(self, starts: Array) -> "Number":
+        """The sum of each run of consecutive entries, given where the runs start."""
+        lengths = np.diff(starts, append=len(self))
+        return self._summed(lambda array: np.add.reduceat(array, starts), _pairwise(lengths))
+
+    def cumsum(self) -> "Number":
+        return self._summed(lambda array: np.cumsum(array, 0), np.arange(len(self)))
+
+    def shares(self) -> "Number":
+        """Each of these weights over their sum. A weight is in its own denominator, so this is tighter than `/`."""
+        total = self.sum()
+        value = self.value / total.value
+        error = (self.error * (1 - value) + value * (np.sum(self.error) - self.error)) / total.value
+        error = error + ROUNDOFF * (1 + _pairwise(len(self))) * value
+        if self.reach is None:
+            return Number(value, error)
+
+        def others(parts: Interval) -> Interval:
+            return parts.each(lambda end: np.sum(end, 0) - end)
+
+        (low, high), rest = self.bounds, others(self.bounds)
+        share = outward(low / (low + rest.high), high / (high + rest.low), 2 + _pairwise(len(self)))
+        share = share.each(lambda end: np.minimum(end, 1.0) if np.sum(low) > 0 else end * np.nan)
+
+        def slope(own: Interval) -> Interval:
+            change = own.scaled(ONE.plus(share.negated())).plus(others(own).scaled(share).negated())
+            return change.scaled(total.bounds.reciprocal())
+
+        return derive(value, error, (self,), lambda _: share, slope)
+
+
+def _pairwise(count: Array) -> Array:
+    """How many roundings an entry goes through when numpy sums `count` of them: in blocks, then in pairs."""
+    return np.minimum(np.maximum(count - 1, 0), 16 + np.log2(np.maximum(count, 1)))
+
+
+def derive(
+    value: Array,
+    error: Array,
+    operands: Sequence[Number],
+    bounds: Callable[..., Interval],
+    slope: Callable[..., Interval],
+) -> Number:
+    """The result of an operation, whose `bounds` and `slope` follow from those of its operands."""
+    finite = np.isfinite(value)
+    error = np.where(finite, error, 0.0)
+    if all(operand.reach is None for operand in operands):
+        return Number(value, error)
+    shape = np.shape(value)
+    low, high = (np.broadcast_to(end, shape) for end in bounds(*(operand.bounds for operand in operands)))
+    slopes = [operand.slope for operand in operands]
+    if any(each is None for each in slopes):
+        return Number(value, error, Reach(Interval(low, high)))
+    change = slope(*slopes)
+    change = change.where(~(np.isnan(change.low) | np.isnan(change.high)), EVERYTHING)
+    change = change.each(lambda end: np.broadcast_to(end, (*shape, np.shape(end)[-1])))
+    # The mean value theorem gives a second enclosure, whose excess shrinks with the square of the box.
+    radius = np.sum(change.magnitude().high, -1) + error
+    centred = outward(value - radius, value + radius, radius > 0).where(finite, EVERYTHING)
+    return Number(
+        value, error, Reach(Interval(np.maximum(low, centred.low), np.minimum(high, centred.high)), change)
+    )
+
+
+UNDEFINED = Number.exact(np.nan)

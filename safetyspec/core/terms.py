@@ -1,0 +1,266 @@
+"""Expressions with every name resolved. The same terms describe a row of a table and a whole claim.
+
+Every term stands for a number: an event is 1 or 0, an outcome is its position among its variable's
+outcomes, and a date is a count of days. So spellings are matched once, when names are bound, and a
+model only ever does arithmetic.
+"""
+
+import datetime
+import operator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, reduce
+
+import numpy as np
+
+from safetyspec.core import functions, limits, outcomes
+from safetyspec.core.diagnostics import Fault
+from safetyspec.core.interval import ROUNDOFF, Array
+from safetyspec.core.number import Number, Reach
+from safetyspec.core.outcomes import NO_YES, Outcomes
+
+
+class Term:
+    """Layers above add leaves of their own, such as a statistic, and replace them before a model is asked."""
+
+    arguments: tuple["Term", ...] = ()
+    size = 1  # operations, with shared parts written out
+    depth = 1
+
+
+@dataclass(frozen=True)
+class Column(Term):
+    """One of the variables that a distribution is made of."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class Unknown(Term):
+    """A number in an interval, or the position of a value in a finite set."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class Constant(Term):
+    value: float
+    error: float = 0.0
+    reach: Reach | None = None
+
+    @staticmethod
+    def of(number: Number | float) -> "Constant":
+        if isinstance(number, Number):
+            return Constant(float(number.value), float(number.error), number.reach)
+        return Constant(
+            float(number), 0.0 if number % 1 == 0 or abs(number) == np.inf else ROUNDOFF * abs(number)
+        )
+
+    @property
+    def number(self) -> Number:
+        return Number(np.float64(self.value), np.float64(self.error), self.reach)
+
+
+@dataclass(frozen=True)
+class Apply(Term):
+    """One of `OPERATORS`, or `lookup`: the entry of `table` at the position that its one argument gives."""
+
+    operator: str
+    arguments: tuple[Term, ...] = field()
+    table: tuple[float, ...] = ()
+
+    def __post_init__(self) -> None:
+        vars(self).update(
+            size=1 + sum(argument.size for argument in self.arguments),
+            depth=1 + max(argument.depth for argument in self.arguments),
+            _hash=hash((self.operator, self.arguments, self.table)),
+        )
+
+    def __hash__(self) -> int:
+        return int(vars(self)["_hash"])
+
+    @cached_property
+    def entries(self) -> Array:
+        return np.array(self.table, float)
+
+
+def _bins(x: Number, *edges: Number) -> Number:
+    position = reduce(operator.add, (functions.at_least(x, edge) for edge in edges))
+    return Number(position.value, np.zeros(np.shape(position.value)), position.reach)
+
+
+def _missing(cell: Number) -> Number:
+    return Number.exact(np.isnan(cell.value))
+
+
+def _folding(function: Callable[[Number, Number], Number]) -> Callable[..., Number]:
+    return lambda *operands: reduce(function, operands)
+
+
+OPERATORS: Mapping[str, Callable[..., Number]] = {
+    "+": _folding(operator.add),
+    "*": _folding(operator.mul),
+    "/": operator.truediv,
+    "^": functions.power,
+    "neg": operator.neg,
+    "abs": functions.absolute,
+    "sqrt": functions.sqrt,
+    "exp": functions.exp,
+    "ln": functions.ln,
+    "log2": functions.log2,
+    "log10": functions.log10,
+    "min": _folding(functions.minimum),
+    "max": _folding(functions.maximum),
+    "if": functions.choose,
+    ">=": functions.at_least,
+    "<=": lambda a, b: functions.at_least(b, a),
+    ">": lambda a, b: functions.negation(functions.at_least(b, a)),
+    "<": lambda a, b: functions.negation(functions.at_least(a, b)),
+    "=": functions.equal,
+    "!=": lambda a, b: functions.negation(functions.equal(a, b)),
+    "not": functions.negation,
+    "and": _folding(functions.both),
+    "or": _folding(functions.either),
+    "bins": _bins,  # how many of the edges that follow the first argument it has reached
+    # Only these two read a column's cell that may be missing, whatever the distribution's `missing` says.
+    "missing": _missing,
+    "fill": lambda cell, other: functions.choose(_missing(cell), other, cell),
+}
+RELATIONS = frozenset({"=", "!=", "<", "<=", ">", ">="})
+TRUE, FALSE = Constant(1.0), Constant(0.0)
+
+
+def _compute(term: Apply, operands: Iterable[Number]) -> Number:
+    if term.operator == "lookup":
+        return functions.look_up(next(iter(operands)), term.entries)
+    return OPERATORS[term.operator](*operands)
+
+
+def apply(name: str, *arguments: Term | float, table: tuple[float, ...] = ()) -> Term:
+    """Build an operation, and carry it out at once if it is on constants."""
+    operands = tuple(each if isinstance(each, Term) else Constant.of(each) for each in arguments)
+    if len(operands) == 1 and name in ("+", "*", "and", "or", "min", "max"):
+        return operands[0]
+    term = Apply(name, operands, table)
+    constants = [operand.number for operand in operands if isinstance(operand, Constant)]
+    if len(constants) == len(operands):
+        return Constant.of(_compute(term, constants))
+    if term.size > limits.OPERATIONS + len(operands) or term.depth > 5 * limits.NESTING:
+        raise Fault(
+            "too-large",
+            f"written out in full, this is past the limit of {limits.OPERATIONS:,} operations "
+            f"or of nesting {limits.NESTING} deep",
+        )
+    return term
+
+
+def look_up(position: Term, table: Iterable[float]) -> Term:
+    entries = tuple(map(float, table))
+    if isinstance(position, Apply) and position.operator == "lookup":
+        return look_up(position.arguments[0], (entries[int(code)] for code in position.table))
+    return apply("lookup", position, table=entries)
+
+
+def minus(a: Term | float, b: Term | float) -> Term:
+    return apply("+", a, apply("neg", b))
+
+
+def all_of(events: Iterable[Term]) -> Term:
+    return apply("and", *(tuple(events) or (TRUE,)))
+
+
+def conjuncts(event: Term) -> Iterator[Term]:
+    if isinstance(event, Apply) and event.operator == "and":
+        for part in event.arguments:
+            yield from conjuncts(part)
+    elif event != TRUE:
+        yield event
+
+
+def leaves(*terms: Term) -> Iterator[Term]:
+    """The leaves from left to right, with repeats."""
+    stack = list(reversed(terms))
+    while stack:
+        if isinstance(term := stack.pop(), Apply):
+            stack.extend(reversed(term.arguments))
+        else:
+            yield term
+
+
+def columns(*terms: Term) -> frozenset[str]:
+    return frozenset(leaf.name for leaf in leaves(*terms) if isinstance(leaf, Column))
+
+
+def substitute(term: Term, replace: Callable[[Term], Term]) -> Term:
+    """The term with each leaf replaced."""
+    if not isinstance(term, Apply):
+        return replace(term)
+    arguments = [substitute(argument, replace) for argument in term.arguments]
+    if all(map(operator.is_, arguments, term.arguments)):
+        return term
+    return apply(term.operator, *arguments, table=term.table)
+
+
+def evaluate(term: Term, value_of: Callable[[Term], Number]) -> Number:
+    """Compute a term, given the value of each leaf that is not a constant."""
+    if isinstance(term, Constant):
+        return term.number
+    if isinstance(term, Apply):
+        return _compute(term, [evaluate(argument, value_of) for argument in term.arguments])
+    return value_of(term)
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A term with a name and a type: a variable of a distribution, or any expression over some.
+
+    With `outcomes`, the term is a position among them. Without, it is the number or the date itself.
+    """
+
+    name: str
+    term: Term
+    outcomes: Outcomes | None = None
+    declared: bool = True  # whether the outcomes are all there can be, and not just those seen in a file
+    continuous: bool = False
+    dates: bool = False
+    between: tuple[float, float] | None = None  # what the number is declared to lie within
+    unread: bool = False  # a column of a file that was not opened, which may be of any type
+
+    @staticmethod
+    def of_event(name: str, event: Term) -> "Variable":
+        return Variable(name, event, NO_YES)
+
+    @property
+    def event(self) -> Term | None:
+        """That it is yes, if it is a yes/no variable."""
+        if self.outcomes is NO_YES or self.unread:
+            return self.term
+        if self.outcomes is None or not self.outcomes.yes_no:
+            return None
+        return look_up(self.term, map(float, self.outcomes.keys))
+
+    @property
+    def number(self) -> Term | None:
+        """Its value, if its outcomes are numbers."""
+        if self.outcomes is None:
+            return None if self.dates else self.term
+        return self.event or self._read_as(outcomes.number)
+
+    @property
+    def date(self) -> Term | None:
+        if self.outcomes is None:
+            return self.term if self.dates or self.unread else None
+        return self._read_as(outcomes.day)
+
+    def _read_as(self, read: Callable[[str], float | None]) -> Term | None:
+        assert self.outcomes is not None
+        values = [value for name in self.outcomes.names if (value := read(name)) is not None]
+        return look_up(self.term, values) if len(values) == len(self.outcomes) else None
+
+    def label(self, value: float) -> str:
+        """How to show one value of the term."""
+        if self.outcomes is not None:
+            return self.outcomes.names[int(value)]
+        if self.dates:
+            return (outcomes.EPOCH + datetime.timedelta(int(value))).isoformat()
+        return f"{value + 0.0:.15g}"

@@ -1,0 +1,106 @@
+"""`pmf` and `counts`: a distribution written out cell by cell."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from safetyspec.core.interval import Array
+from safetyspec.core.joint import runs
+from safetyspec.core.model import Condition, Distribution, Model, Resolve, Size
+from safetyspec.core.number import Number
+from safetyspec.core.terms import Constant, Term, leaves
+from safetyspec.models.rows import Listed, Rows
+
+# How many ways to split the rows a table remembers. One requirement needs only a few at a time.
+_REMEMBERED = 16
+
+
+class Table(Listed):
+    """Rows held in memory."""
+
+    def __init__(self, rows: Rows) -> None:
+        self._rows = rows[~rows.weight.is_zero]
+        self._groups: dict[object, tuple[Rows, Mapping[tuple[float, ...], Array]]] = {}
+
+    def rows(self, terms: Sequence[Term], given: Condition) -> Rows:
+        by = tuple(term for term, _ in given.group)
+        if not by or any(isinstance(leaf, Constant) and leaf.reach for leaf in leaves(*by)):
+            return self._rows.meeting(given.all_events)
+        rows, groups = self._split(given.events, by)
+        return rows[groups.get(tuple(value for _, value in given.group), np.zeros(0, np.intp))]
+
+    def _split(
+        self, events: tuple[Term, ...], by: tuple[Term, ...]
+    ) -> tuple[Rows, Mapping[tuple[float, ...], Array]]:
+        """Sort the rows into groups once, so that asking about every group costs one pass in all."""
+        if (events, by) not in self._groups:
+            if len(self._groups) >= _REMEMBERED:
+                del self._groups[next(iter(self._groups))]
+            rows = self._rows.meeting(events)
+            keys = np.column_stack([rows.keys(term) for term in by])
+            order, starts = runs(keys)
+            groups = zip(map(tuple, keys[order[starts]].tolist()), np.split(order, starts[1:]), strict=False)
+            self._groups[events, by] = rows, dict(groups)
+        return self._groups[events, by]
+
+    def size(self, given: Condition) -> Size | None:
+        if self._rows.counts is None:
+            return None
+        rows = self.rows((), given)
+        count = int(np.sum(rows.counts, where=rows.weight.value > 0))
+        return Size(count, count)
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """Probabilities or counts, some of which may depend on the world."""
+
+    terms: Sequence[Term]
+
+    @cached_property
+    def formulas(self) -> tuple[Term, ...]:
+        return tuple(dict.fromkeys(term for term in self.terms if not isinstance(term, Constant)))
+
+    @cached_property
+    def _fixed(self) -> tuple[Number, Array]:
+        """The constant cells, with 0 for the others; and for each cell, 1 + the position of its formula."""
+        constants = [term if isinstance(term, Constant) else Constant(0.0) for term in self.terms]
+        position = {formula: index for index, formula in enumerate(self.formulas, 1)}
+        fixed = Number(
+            np.array([cell.value for cell in constants]), np.array([cell.error for cell in constants])
+        )
+        return fixed, np.array([0 if isinstance(term, Constant) else position[term] for term in self.terms])
+
+    def at(self, resolve: Resolve) -> Number:
+        """The cells in one world. They have been shown valid, so whatever seems negative is rounding."""
+        cells, positions = self._fixed
+        if self.formulas:
+            resolved = [term.number for term in map(resolve, self.formulas) if isinstance(term, Constant)]
+            cells = cells + Number.stack([Number.exact(0), *resolved])[positions]
+        cells = cells.snapped()
+        return Number(cells.value, np.where(cells.value == 0, 0.0, cells.error), cells.reach).clipped(
+            0, np.inf
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class TableDistribution(Distribution):
+    columns: Mapping[str, Array]  # the outcome of each variable in each cell
+    cells: Cells
+    sample: bool
+
+    def parameters(self, columns: frozenset[str]) -> Iterable[Term]:
+        return self.cells.formulas
+
+    def model(self, resolve: Resolve) -> Model:
+        return self._table(resolve) if self.cells.formulas else self._only_table
+
+    @cached_property
+    def _only_table(self) -> Table:
+        return self._table(lambda term: term)
+
+    def _table(self, resolve: Resolve) -> Table:
+        weight = self.cells.at(resolve)
+        return Table(Rows(self.columns, weight, np.rint(weight.value) if self.sample else None))

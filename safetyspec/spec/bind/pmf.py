@@ -1,0 +1,81 @@
+"""Cells that must add up to 1: a whole table, or one row of a network's."""
+
+import math
+from collections.abc import Sequence
+from decimal import Decimal, localcontext
+
+from safetyspec.core import outcomes
+from safetyspec.core.diagnostics import Fault, Span
+from safetyspec.core.interval import ROUNDOFF
+from safetyspec.core.terms import Constant, Term, apply, minus
+from safetyspec.spec.bind.outline import Context
+from safetyspec.syntax.tree import Expression, Name, Numeral
+
+TOLERANCE = 1e-6
+
+
+def is_rest(cell: Expression) -> bool:
+    return isinstance(cell, Name) and cell.parts == ("rest",) and not cell.backticked
+
+
+def bind_cell(cell: Expression, context: Context, noun: str) -> Term:
+    """One probability or count, which must be finite and not negative."""
+    if isinstance(cell, Numeral) and cell.unit is None and cell.value < math.inf:
+        return Constant.of(cell.value)
+    term = context.number(cell)
+    valid = apply("and", apply(">=", term, 0), apply("<", term, math.inf))
+    context.require(valid, term, "bad-cell", f"a {noun} cannot be {{value}}", cell.span)
+    return term
+
+
+def bind_pmf(
+    cells: Sequence[Expression], context: Context, span: Span, subject: str, *, whole: bool, normalize: bool
+) -> list[Term]:
+    """The probabilities, not yet scaled. `whole` says that no cell was left out, so the sum may be rounded."""
+    rests = [cell for cell in cells if is_rest(cell)]
+    if len(rests) > 1:
+        raise Fault("repeated-rest", f"only one cell of {subject} can be rest", rests[1].span)
+    if rests and normalize:
+        raise Fault("bad-cell", "rest has no meaning beside normalize: true", rests[0].span)
+    given = [cell for cell in cells if not is_rest(cell)]
+    terms = [bind_cell(cell, context, "probability") for cell in given]
+    total = _total(terms)
+    if rests:
+        rest = _exact_rest(given) or minus(1, total)
+        message = f"the other cells of {subject} sum to {{value}}, which leaves rest negative"
+        context.require(apply(">=", rest, 0), total, "bad-sum", message, rests[0].span)
+        terms.insert(next(index for index, cell in enumerate(cells) if cell is rests[0]), rest)
+    elif normalize:
+        message = f"the cells of {subject} sum to {{value}}, which cannot be scaled to 1"
+        context.require(apply(">", total, 0), total, "bad-sum", message, span)
+    else:
+        close = apply("<=", apply("abs", minus(total, 1)), TOLERANCE if whole else 0)
+        hint = (
+            "write one cell as rest, or add normalize: true"
+            if whole
+            else "a cell that is left out is 0, so the others must sum to exactly 1"
+        )
+        context.require(
+            close, total, "bad-sum", f"the cells of {subject} sum to {{value}}, not 1", span, hint
+        )
+    return terms
+
+
+def _total(terms: Sequence[Term]) -> Term:
+    constants = [term for term in terms if isinstance(term, Constant)]
+    value = sum(term.value for term in constants)
+    if math.isfinite(value):
+        value = math.fsum(term.value for term in constants)
+    fixed = Constant(
+        value, sum(term.error for term in constants) + ROUNDOFF * abs(value) * (len(constants) > 1)
+    )
+    return apply("+", fixed, *(term for term in terms if not isinstance(term, Constant)))
+
+
+def _exact_rest(cells: Sequence[Expression]) -> Constant | None:
+    """What plain numbers leave, to full precision: beside 0.99999999999999999 it is 1e-17, and not 0."""
+    numbers = [outcomes.exact(cell.text) if isinstance(cell, Numeral) else None for cell in cells]
+    if None in numbers:
+        return None
+    with localcontext(prec=400):
+        return Constant.of(float(Decimal(1) - sum(filter(None, numbers))))

@@ -1,0 +1,1 @@
+"""Every statistic, written once as a function of what a model answers."""
