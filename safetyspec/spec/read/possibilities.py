@@ -1,0 +1,121 @@
+"""The `possibilities` section."""
+
+from collections.abc import Mapping
+
+from safetyspec.core import outcomes
+from safetyspec.core.diagnostics import Fault, closest
+from safetyspec.spec.draft import Between, Choices, Possibility, Scenarios
+from safetyspec.spec.read.faults import Faults
+from safetyspec.spec.read.forms import DESCRIPTION, Fields, Form, Key
+from safetyspec.spec.read.sections import Section, mapped
+from safetyspec.spec.read.shapes import (
+    distinct,
+    interval,
+    items,
+    named,
+    scalar,
+    unexpected,
+)
+from safetyspec.syntax.nodes import Items, Node, Scalar
+
+
+def choices(node: Node) -> tuple[Scalar, ...]:
+    return distinct(items(node, "a list of values"), "value", _identity)
+
+
+def _identity(value: str) -> str:
+    percentage = outcomes.exact(value) if value.endswith("%") else None
+    return outcomes.key(value if percentage is None else str(percentage))
+
+
+def scenarios(node: Node) -> Mapping[str, Mapping[str, Scalar]]:
+    written = named(node, _scenario, "a mapping from names to scenarios")
+    distinct((name for name, _ in written), "scenario", _identity)
+    first, expected = written[0]
+    faults = Faults()
+    for name, fields in written[1:]:
+        if fields.keys() != expected.keys():
+            extra = [field for field in fields if field not in expected]
+            odd = extra[0] if extra else next(field for field in expected if field not in fields)
+            has, lacks = (name, first) if extra else (first, name)
+            meant = closest(odd, expected.keys() - fields.keys()) if extra else None
+            hint = f'did you mean "{meant}"?' if meant else "all scenarios need the same fields"
+            faults.add(
+                "scenario-fields", f'"{has.text}" has "{odd}", but "{lacks.text}" has not', name.span, hint
+            )
+    faults.raise_any()
+    return {name.text: fields for name, fields in written}
+
+
+def _scenario(name: Scalar, node: Node) -> tuple[Scalar, dict[str, Scalar]]:
+    return name, dict(
+        named(node, lambda key, value: (key.text, scalar(value)), "a mapping from fields to values")
+    )
+
+
+POSSIBILITY = Form(
+    "a possibility",
+    {
+        "between": Key(
+            interval,
+            "Any number from the first to the second.",
+            "[3%, 8%]",
+            "range interval bounds min max low high from to",
+        ),
+        "possible": Key(
+            choices,
+            "The values that it may have.",
+            "[employed, other]",
+            "values options choices one_of set outcomes allowed pmf probabilities",
+        ),
+        "scenarios": Key(
+            scenarios,
+            "Values that move together, read as name.field.",
+            "{boom: {default_rate: 2%}, bust: {default_rate: 9%}}",
+            "cases worlds",
+        ),
+        "impossible": Key(
+            choices,
+            "Values that are ruled out.",
+            "[unemployed]",
+            "excluded never forbidden",
+            kinds=("possible",),
+        ),
+        "description": DESCRIPTION,
+    },
+    kinds=("between", "possible", "scenarios"),
+    advice=dict.fromkeys(
+        ("pmf", "probabilities"), 'an unknown has no probabilities; what has them goes under "distributions"'
+    ),
+)
+
+
+def possibilities(node: Node) -> Section:
+    return mapped(node, _possibility, "a mapping from names to possibilities")
+
+
+def _possibility(name: Scalar, node: Node) -> Possibility:
+    if isinstance(node, Scalar):
+        hint = 'write [a, b, c] or {between: [low, high]}; a number that is known goes under "values"'
+        raise unexpected(node, "a set of possible values", hint)
+    if isinstance(node, Items):
+        return Choices(name.text, name.span, _bare_list(node))
+    found = Fields(POSSIBILITY, node).finish()
+    if "between" in found:
+        return Between(name.text, name.span, *found["between"])
+    if "scenarios" in found:
+        return Scenarios(name.text, name.span, found["scenarios"])
+    possible = {_identity(value.text) for value in found["possible"]}
+    for value in found.get("impossible", ()):
+        if _identity(value.text) in possible:
+            raise Fault("repeated-value", f'"{value.text}" is both possible and impossible', value.span)
+    return Choices(name.text, name.span, found["possible"], found.get("impossible", ()))
+
+
+def _bare_list(node: Items) -> tuple[Scalar, ...]:
+    values = choices(node)
+    if len(values) == 2 and all(outcomes.exact(value.text) is not None for value in values):
+        pair = f"[{values[0].text}, {values[1].text}]"
+        hint = f"write {{between: {pair}}} for all numbers from one to the other, or {{possible: {pair}}} for the two"
+        raise Fault("two-numbers", "a list of two numbers could be an interval or a set", node.span, hint)
+    return values

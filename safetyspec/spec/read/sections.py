@@ -1,0 +1,41 @@
+"""A section of named declarations, in which a faulty one does not take the others with it."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import NamedTuple
+
+from safetyspec.core.diagnostics import Diagnostic
+from safetyspec.spec.draft import Declared
+from safetyspec.spec.read.faults import Faults
+from safetyspec.spec.read.shapes import Entry, declared, entries
+from safetyspec.syntax.nodes import Entries, Node, Scalar
+
+Reader = Callable[[Scalar, Node], Declared]
+
+# In `Draft.broken`, for declarations whose names could not be read.
+ANY_NAME = "*"
+
+
+class Section(NamedTuple):
+    names: tuple[Scalar, ...] = ()  # of the faulty declarations too
+    sound: tuple[Declared, ...] = ()
+    faults: tuple[Diagnostic, ...] = ()
+
+
+def mapped(node: Node, read: Reader, wanted: str) -> Section:
+    return listed(entries(node, wanted), partial(declared, read))
+
+
+def listed(written: Iterable[Entry], read: Reader) -> Section:
+    faults = Faults()
+    found = [(name, faults.attempt(read, name, node)) for name, node in written]
+    names = tuple(name for name, _ in found)
+    return Section(names, tuple(each for _, each in found if each), tuple(faults.found))
+
+
+def written_under(node: Node, key: str) -> Scalar | None:
+    """The text under a key of a mapping, which is how an item of a list gives its name."""
+    for name, value in node.entries if isinstance(node, Entries) else ():
+        if name.text == key and isinstance(value, Scalar) and value.text.strip():
+            return value
+    return None
