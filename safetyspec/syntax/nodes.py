@@ -1,14 +1,26 @@
 """A YAML document as the spec sees it: every scalar is text, and every node knows its place."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from safetyspec.core.diagnostics import Span
+
+
+class Layout(NamedTuple):
+    """How a scalar was written, which tells where each of its characters is."""
+
+    style: str = ""  # the quote or the block's sign; none for a plain scalar
+    later_lines: tuple[str, ...] = ()
+
+
+PLAIN = Layout()
 
 
 @dataclass(frozen=True, slots=True)
 class Scalar:
     text: str
     span: Span  # where the text starts, which is after an opening quote or a block's header
+    layout: Layout = field(default=PLAIN, compare=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,3 +38,9 @@ class Entries:
 
 
 Node = Scalar | Items | Entries
+
+
+def argument(text: str, label: str) -> Scalar:
+    """Text from a command line, placed as the only line of a file called `label`."""
+    line = text.replace("\r", " ").replace("\n", " ")
+    return Scalar(text, Span(label, 1, 1, max(len(text), 1), line))

@@ -1,0 +1,240 @@
+"""A spec's bytes as nodes. They are built from YAML's events, since its own nodes lose tags and know no limits."""
+
+import gc
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
+
+import yaml
+
+from safetyspec.core import limits
+from safetyspec.core.diagnostics import Fault, Log, Span, located, suggestion
+from safetyspec.syntax import flow
+from safetyspec.syntax.breakage import WHOLE_CLAIM, explain
+from safetyspec.syntax.nodes import PLAIN, Entries, Items, Layout, Node, Scalar, argument
+from safetyspec.syntax.source import Event, Source
+from safetyspec.syntax.text import decode
+
+__all__ = ["argument", "load"]
+
+_PROPERTIES = re.compile(r"(?:\s|&[\w-]+|![^\s,\[\]{}]*|#.*)*")
+_SURROGATE = r"[\ud800-\udfff]"
+
+
+def load(raw: bytes, file: str, log: Log) -> Node | None:
+    """The document, or None if it is empty. Faults that leave it readable go to `log`."""
+    with located(Span(file, 1, 1, 1, "")):
+        if len(raw) > limits.SPEC_BYTES:
+            message = f"the file is larger than the limit of {limits.SPEC_BYTES // 2**20} MB"
+            raise Fault("too-large", message, hint="keep rows in a file of their own, and name it under data")
+        source = Source(decode(raw), file)
+        try:
+            with _collector_paused():
+                _refuse_crowded(source)
+                return _Builder(source, log).document()
+        except yaml.MarkedYAMLError as error:
+            raise explain(error, source) from None
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Nodes form no cycles, and looking for some would take most of the time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+def _too_many(span: Span) -> Fault:
+    message = f"the spec passes the limit of {limits.YAML_NODES / 1e6:g} million YAML nodes, aliases included"
+    return Fault("too-large", message, span, "keep rows in a file of their own, and name it under data")
+
+
+def _too_deep(span: Span) -> Fault:
+    return Fault("too-deep", f"the YAML passes the limit on nesting, {limits.NESTING} deep", span)
+
+
+def _refuse_crowded(source: Source) -> None:
+    """Count the nodes of a text that may have too many, which is far cheaper than building them."""
+    if 2 * sum(map(source.text.count, ",:-?[{")) < limits.YAML_NODES:
+        return
+    count = depth = 0
+    with suppress(yaml.MarkedYAMLError):
+        for event in source.yaml_events():
+            if isinstance(event, yaml.NodeEvent):
+                count += 1
+                depth += isinstance(event, yaml.CollectionStartEvent)
+                if count > limits.YAML_NODES:
+                    raise _too_many(source.span(event.start_mark.line, event.start_mark.column))
+            elif (depth := depth - 1) < 0:
+                return
+            if depth > limits.NESTING:
+                return
+
+
+class _Anchored(NamedTuple):
+    node: Node
+    size: int
+    height: int
+
+
+class _Builder:
+    def __init__(self, source: Source, log: Log) -> None:
+        self.source = source
+        self.log = log
+        self.events = source.events()
+        self.anchors: dict[str, _Anchored | None] = {}  # None while the node is being read
+        self.count = 0
+        self.deepest = 0
+        self.oddities = 0  # scalars so far that may be pieces of one that YAML cut
+
+    def document(self) -> Node | None:
+        if (first := next(self.events, None)) is None:
+            return None
+        root = self.node(first, 0)
+        for event in self.events:
+            if isinstance(event, yaml.DocumentStartEvent):
+                span = self.source.span(event.start_mark.line, event.start_mark.column, 3)
+                hint = "remove this ---, or move the rest to a file of its own"
+                self.log.error("second-document", "a second YAML document starts here", span, hint)
+                break
+        return None if isinstance(root, Scalar) and not root.text else root
+
+    def node(self, event: Event, depth: int) -> Node:
+        """The node that starts with `event`, inside `depth` collections."""
+        kind, mark = type(event), event.start_mark
+        if kind is yaml.AliasEvent:
+            return self.alias(event, depth)
+        if event.anchor is not None or event.tag is not None:
+            return self.marked(event, depth)
+        if kind is yaml.ScalarEvent:
+            return self.scalar(event, mark.line, mark.column)
+        return self.collection(event, self.source.span(mark.line, mark.column), depth + 1)
+
+    def marked(self, event: Event, depth: int) -> Node:
+        """A node with an anchor or a tag, where YAML puts its start."""
+        row, column = event.start_mark.line, event.start_mark.column
+        if event.tag is not None:
+            self.refuse_tag(event.tag, row, column)
+        empty = isinstance(event, yaml.ScalarEvent) and not event.value and not event.style
+        while not empty and (found := _PROPERTIES.match(self.source.lines[row], column)):
+            column = found.end()
+            if column < len(self.source.lines[row]) or row >= event.end_mark.line:
+                break
+            row, column = row + 1, 0
+        count, deepest, self.deepest = self.count, self.deepest, depth
+        self.anchors[event.anchor or ""] = None
+        node: Node
+        if isinstance(event, yaml.ScalarEvent):
+            node = self.scalar(event, row, column)
+        else:
+            node = self.collection(event, self.source.span(row, column), depth + 1)
+        self.anchors[event.anchor or ""] = _Anchored(node, self.count - count, self.deepest - depth)
+        self.deepest = max(self.deepest, deepest)
+        return node
+
+    def refuse_tag(self, tag: str, row: int, column: int) -> None:
+        hints = {"!": 'write "not" for a negation', "!=": WHOLE_CLAIM}
+        hint = hints.get(tag[:2], 'remove the tag; write "not" for a negation, and put other text in quotes')
+        message = "YAML takes a leading ! as a tag, and a spec has no tags"
+        self.log.error("yaml-tag", message, self.source.span(row, column), hint)
+
+    def alias(self, event: Event, depth: int) -> Node:
+        name = event.anchor
+        span = self.source.span(event.start_mark.line, event.start_mark.column, len(name) + 1)
+        if name not in self.anchors:
+            hint = (
+                suggestion(name, [*filter(None, self.anchors)], "anchors")
+                or "if this is text, put it in quotes"
+            )
+            raise Fault("yaml-alias", f"the alias *{name} has no anchor &{name} before it", span, hint)
+        if (anchored := self.anchors[name]) is None:
+            raise Fault("yaml-alias", f"the alias *{name} is recursive: it is inside its own anchor", span)
+        self.count += anchored.size
+        self.reach(depth + anchored.height, span)
+        return anchored.node
+
+    def reach(self, depth: int, span: Span) -> None:
+        if depth > self.deepest:
+            self.deepest = depth
+        if depth > limits.NESTING:
+            raise _too_deep(span)
+        if self.count > limits.YAML_NODES:
+            raise _too_many(span)
+
+    def scalar(self, event: Event, row: int, column: int) -> Scalar:
+        self.count += 1
+        text = event.value
+        if event.style or (text and event.end_mark.line != row):
+            return self.styled(event, row, column)
+        if not text or "(" in text:
+            self.oddities += 1
+        return Scalar(text, self.source.span(row, column, len(text) or 1))
+
+    def styled(self, event: Event, row: int, column: int) -> Scalar:
+        """A scalar that is not simply its text: quoted, a block, or on several lines."""
+        text, style, end, lines = event.value, event.style or "", event.end_mark, self.source.lines
+        if style in ("'", '"'):
+            column += 1
+        elif style and text.strip():
+            row = next(later for later in range(row + 1, len(lines)) if lines[later].strip(" \t"))
+            column = len(lines[row]) - len(lines[row].lstrip(" \t"))
+        elif style and lines[row][column + 1 : column + 2].isdigit():
+            message = f"YAML takes {lines[row][column : column + 2]} as the start of a block of text"
+            self.log.error("yaml", message, self.source.span(row, column, 2), WHOLE_CLAIM)
+        right = end.column - (style in ("'", '"')) if end.line == row else len(lines[row].rstrip())
+        span = self.source.span(row, column, max(right - column, 1))
+        if not text.isascii() and re.search(_SURROGATE, text):
+            try:
+                text = text.encode("utf-16", "surrogatepass").decode("utf-16")
+            except UnicodeDecodeError:
+                raise Fault("yaml", "this text has an escape for half a character", span) from None
+        return Scalar(text, span, Layout(style, tuple(lines[row + 1 : end.line + 1])))
+
+    def collection(self, start: Event, span: Span, depth: int) -> Node:
+        self.count += 1
+        self.reach(depth, span)
+        oddities = self.oddities
+        nodes = []
+        for event in self.events:
+            if isinstance(event, yaml.CollectionEndEvent):
+                break
+            nodes.append(self.node(event, depth))
+        cut = start.flow_style and self.oddities > oddities
+        if isinstance(start, yaml.SequenceStartEvent):
+            return Items(tuple(flow.mend_items(nodes, self.log) if cut else nodes), span)
+        pairs = list(zip(nodes[::2], nodes[1::2], strict=True))
+        return Entries(self.entries(flow.mend_entries(pairs, self.log) if cut else pairs), span)
+
+    def entries(self, pairs: list[tuple[Node, Node]]) -> tuple[tuple[Scalar, Node], ...]:
+        own: dict[str, tuple[Scalar, Node]] = {}
+        for key, value in pairs:
+            if not isinstance(key, Scalar):
+                hint = "if this is text, put it in quotes"
+                self.log.error("yaml", "a key must be text, not a list or a mapping", key.span, hint)
+            elif key.text in own:
+                hint = f"it is first given on line {own[key.text][0].span.line}; keep one"
+                self.log.error("repeated-key", f'the key "{key.text}" is repeated', key.span, hint)
+            else:
+                own[key.text] = key, value
+        if "<<" not in own or own["<<"][0].layout is not PLAIN:
+            return tuple(own.values())
+        merged: dict[str, tuple[Scalar, Node]] = {}
+        for text, entry in own.items():
+            if text != "<<":
+                merged[text] = entry
+                continue
+            for key, value in self.inherited(entry[1]):
+                merged.setdefault(key.text, (key, value))
+        return tuple(merged.values())
+
+    def inherited(self, node: Node) -> Iterator[tuple[Scalar, Node]]:
+        for parent in node.items if isinstance(node, Items) else (node,):
+            if isinstance(parent, Entries):
+                yield from parent.entries
+            else:
+                self.log.error("yaml", "<< merges only mappings", parent.span, "write <<: *name")

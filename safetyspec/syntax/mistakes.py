@@ -1,0 +1,132 @@
+"""What someone meant by a token that does not fit where it stands."""
+
+import re
+import unicodedata
+
+from safetyspec.syntax.tokens import KEYWORDS, Token
+
+Advice = tuple[str, str | None]  # a message and a hint
+
+QUOTE_IT = "quote the whole expression, or use block style"
+_SPELLINGS = {
+    **dict.fromkeys(["&&", "&", "∧", "∩"], "and"),
+    **dict.fromkeys(["||", "∨", "∪"], "or"),
+    **dict.fromkeys(["!", "~", "¬"], "not"),
+    **dict.fromkeys(["×", "·", "⋅"], "*"),
+    **dict.fromkeys(["–", "—", "‐", "‑"], "-"),
+    **dict.fromkeys(["=<", "⩽", "≦"], "<="),
+    **dict.fromkeys(["=>", "⩾", "≧"], ">="),
+    **dict.fromkeys(["⫫", "⟂"], "⊥"),
+    "<>": "!=",
+    "**": "^",
+    "÷": "/",
+    "∈": "in",
+    "∉": "not in",
+    "∞": "inf",
+    "∣": "|",
+}
+_HINTS = {
+    "|": 'a condition goes inside a statistic, as in P(a | b); for either of two, write "or"',
+    "given": "a condition goes inside a statistic, as in accuracy(given group = a)",
+    "by": "groups go inside a statistic, as in gap(accuracy by group)",
+    "->": 'write "a implies b" as "not a or b"',
+    "%": "a percent sign follows a number, as in 92%",
+    "{": "a set follows in, as in x in {a, b}",
+    "±": "write a tolerance as a = b within 0.01",
+    "≈": "write a tolerance as a = b within 0.01",
+    ",": 'join claims with "and"; a number has a decimal point and no commas',
+    "#": "a comment cannot go inside quotes or a block, and needs a space before it",
+}
+_OTHER_WORDS = 'put such an outcome in "quotes", and such a variable in `backticks`'
+_OPERANDS = ("name", "number", "date", "quoted")
+
+
+def independence() -> Advice:
+    return "⊥ is a whole claim, and cannot be part of another", "write independent(a; b | c) to combine it"
+
+
+def comma_in_number(text: str, comma: Token) -> Advice | None:
+    """Advice if `comma` has a digit on each side."""
+    before = re.search(r"(?<![\w.])[0-9]+$", text[max(comma.start - 30, 0) : comma.start])
+    after = re.match(r"(?:,[0-9]+)+", text[comma.start : comma.start + 30])
+    if not before or not after:
+        return None
+    typed = before[0] + after[0]
+    readings = [typed.replace(",", ".")] if typed.count(",") == 1 else []
+    if re.fullmatch(r"[1-9][0-9]{0,2}(,[0-9]{3})+", typed):
+        readings.append(typed.replace(",", "_"))
+    hint = f"write {' or '.join(readings)}" if readings else None
+    return f"{typed} has a comma, and a number takes no decimal comma or thousands comma", hint
+
+
+def foreign(token: Token) -> Advice | None:
+    """Advice for a sign that the language has nowhere."""
+    sign = token.text
+    if sign in _SPELLINGS:
+        return f"{_describe(token)} is not an operator here", f'write "{_SPELLINGS[sign]}"'
+    if sign in ('"', "`"):
+        return f"this {'backtick' if sign == '`' else 'quote'} is never closed", f"add a closing {sign}"
+    if sign == "'":
+        return "single quotes do not quote here", _OTHER_WORDS
+    if len(sign) == 1 and sign in "“”„‘’‚«»":
+        return f"{sign} is a curly quote", 'retype it as a straight one: "'
+    if len(sign) == 1 and unicodedata.category(sign) == "Sc":
+        return f"a number takes no currency sign ({sign})", 'leave it out; an outcome goes in "quotes"'
+    return None
+
+
+def misplaced(text: str, previous: Token | None, token: Token, wanted: str) -> Advice:
+    """Advice for `token`, which stands where `wanted` should."""
+    if token.kind == "⊥":
+        return independence()
+    if advice := foreign(token) or comma_in_number(text, token):
+        return advice
+    if token.kind == "end":
+        return f'expected {wanted} after "{previous.text}"' if previous else f"expected {wanted}", None
+    return f"expected {wanted}, found {_describe(token)}", _hint(previous, token)
+
+
+def keyword_as_name(token: Token) -> Advice:
+    word = token.text
+    return (
+        f'expected a value, found the keyword "{word}"',
+        f'a variable of that name is written in backticks, `{word}`, and an outcome in quotes, "{word}"',
+    )
+
+
+def _hint(previous: Token | None, token: Token) -> str | None:
+    for word in filter(None, (token, previous)):
+        if word.kind == "name" and word.text.lower() in KEYWORDS:
+            return f'keywords are lower-case: "{word.text.lower()}"'
+    if previous and token.kind in (*_OPERANDS, "("):
+        if previous.text in ("is", "between") or token.text in ("is", "between"):
+            return "compare with signs, as in x = a or 1 <= x <= 2"
+        if token.text.lower() in ("bit", "bits", "nat", "nats"):
+            return "the unit is bits or nats, straight after a number"
+        if previous.kind == token.kind == "number":
+            return "a number has no spaces: write 10_000"
+        if previous.kind in ("number", ")"):
+            return 'put an operator between them, such as "*" or "and"'
+        if previous.kind == "name":
+            return _OTHER_WORDS
+    if previous and previous.kind == "in":
+        return "write a set as x in {a, b}, and a range as 1 <= x <= 2"
+    if not token.text.isprintable():
+        return "delete it"
+    if token.kind in ("stray", ":", ".", "@", "?", "\\"):
+        return _OTHER_WORDS
+    return _HINTS.get(token.kind)
+
+
+def _describe(token: Token) -> str:
+    if token.kind == "quoted":
+        return "a quoted outcome"
+    if len(token.text) > 1 or (token.text.isascii() and token.text.isprintable()):
+        return f'"{token.text[:40]}"'
+    return character(token.text)
+
+
+def character(sign: str) -> str:
+    """A character in words, since it may be invisible or look like another."""
+    name = unicodedata.name(sign, "a non-printable character").lower()
+    return f'"{sign}" ({name})' if sign.isprintable() else f"{name} (U+{ord(sign):04X})"

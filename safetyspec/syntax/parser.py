@@ -1,0 +1,336 @@
+"""Expressions from text. Operators wait on a stack, so only brackets recurse."""
+
+import datetime
+import re
+from dataclasses import dataclass
+from enum import IntEnum
+
+from safetyspec.core import limits
+from safetyspec.core.diagnostics import Fault, Span
+from safetyspec.syntax import mistakes
+from safetyspec.syntax.nodes import PLAIN, Scalar
+from safetyspec.syntax.places import Places
+from safetyspec.syntax.tokens import (
+    KEYWORDS,
+    NUMBER,
+    Token,
+    is_word,
+    name_parts,
+    number_value,
+    tokenize,
+    unquote,
+)
+from safetyspec.syntax.tree import (
+    Call,
+    Chain,
+    Comparison,
+    Date,
+    Expression,
+    Membership,
+    Name,
+    Numeral,
+    Prefix,
+    Quoted,
+    Within,
+)
+
+# How tightly each kind of operator binds, loosest first.
+Level = IntEnum("Level", "END OR AND NOT WITHIN COMPARISON SUM PRODUCT MINUS POWER ATOM")
+INFIX = {
+    "or": Level.OR,
+    "and": Level.AND,
+    "within": Level.WITHIN,
+    **dict.fromkeys(["=", "!=", "<", "<=", ">", ">="], Level.COMPARISON),
+    **dict.fromkeys("+-", Level.SUM),
+    **dict.fromkeys("*/", Level.PRODUCT),
+    "^": Level.POWER,
+}
+PREFIX = {"not": Level.NOT, "-": Level.MINUS}
+_NESTS = (Level.NOT, Level.MINUS, Level.POWER)
+_CLOSERS = {"(": ")", "[": "]", "{": "}"}
+
+Expressions = tuple[Expression, ...]
+
+
+def parse(scalar: Scalar) -> Expression:
+    if scalar.layout is PLAIN and NUMBER.fullmatch(scalar.text):  # most cells of most tables
+        return Numeral(scalar.span, scalar.text, number_value(scalar.text, scalar.span))
+    parser = _Parser(scalar)
+    expression = parser.independence() if parser.holds("⊥") else parser.expression()
+    parser.finish()
+    return expression
+
+
+def parse_query(scalar: Scalar) -> tuple[Expressions, Expressions]:
+    """The items and the condition of `x, y | z`. A claim is one item."""
+    parser = _Parser(scalar)
+    query = ((parser.independence(),), ()) if parser.holds("⊥") else (parser.items(), parser.condition())
+    parser.finish()
+    return query
+
+
+def parse_chain(scalar: Scalar) -> tuple[Scalar, ...]:
+    """The names in a graph's `a -> b -> c`."""
+    parser = _Parser(scalar)
+    names = [parser.node()]
+    while parser.take("->"):
+        names.append(parser.node())
+    if parser.token.kind != "end":
+        raise parser.unexpected('"->"', "write a -> b -> c, with `backticks` round a name of several words")
+    return tuple(names)
+
+
+@dataclass(slots=True)
+class _Pending:
+    """Operators of one level that wait for their last operand."""
+
+    level: Level
+    start: int
+    operands: list[Expression]
+    operators: list[str]
+
+    def complete(self, last: Expression, span: Span) -> Expression:
+        match self.level:
+            case Level.NOT | Level.MINUS:
+                return Prefix(span, self.operators[0], last)
+            case Level.WITHIN:
+                return Within(span, self.operands[0], last)
+            case Level.COMPARISON:
+                return Comparison(span, (*self.operands, last), tuple(self.operators))
+        return Chain(span, (*self.operands, last), tuple(self.operators))
+
+
+class _Parser:
+    def __init__(self, scalar: Scalar) -> None:
+        if scalar.layout.later_lines and not scalar.layout.style:
+            raise Fault(
+                "joined-lines",
+                "this expression runs over several lines, which YAML joins because of their indentation",
+                scalar.span,
+                "fix the indentation of the next line, or start a long expression with >",
+            )
+        self.scalar = scalar
+        self.places = Places(scalar)
+        self.tokens = tokenize(scalar.text)
+        self.position = 0
+        self.token = self.tokens[0]
+        self.depth = 0
+        self.brackets: list[Token] = []
+
+    def holds(self, kind: str) -> bool:
+        return any(token.kind == kind for token in self.tokens)
+
+    def advance(self) -> Token:
+        taken = self.token
+        self.position += 1
+        self.token = self.tokens[self.position]
+        return taken
+
+    def take(self, *kinds: str) -> Token | None:
+        return self.advance() if self.token.kind in kinds else None
+
+    def since(self, start: int) -> Span:
+        return self.places.span(start, self.tokens[self.position - 1].end)
+
+    def finish(self) -> None:
+        if self.token.kind in _CLOSERS.values():
+            raise self.fault(
+                self.token, (f'this "{self.token.text}" closes nothing', "remove it, or open it")
+            )
+        if self.token.kind != "end":
+            raise self.unexpected("an operator or the end")
+
+    def independence(self) -> Expression:
+        start = self.token.start
+        left = self.items(Level.COMPARISON)
+        sign = self.take("⊥")
+        if sign is None:
+            raise self.unexpected('"⊥"')
+        sets = (left, self.items(Level.COMPARISON))
+        given = self.condition(Level.COMPARISON)
+        name = Name(self.places.span(sign.start, sign.end), ("independent",))
+        claim = Call(self.since(start), name, sets, given=given)
+        if not self.take("within"):
+            return claim
+        tolerance = self.expression(Level.SUM)
+        return Within(self.since(start), claim, tolerance)
+
+    def items(self, loosest: Level = Level.OR) -> Expressions:
+        items = [self.expression(loosest)]
+        while self.token.kind == ",":
+            if not self.brackets and mistakes.comma_in_number(self.scalar.text, self.token):
+                raise self.unexpected("a number")
+            self.advance()
+            items.append(self.expression(loosest))
+        return tuple(items)
+
+    def condition(self, loosest: Level = Level.OR) -> Expressions:
+        return self.items(loosest) if self.take("|", "given") else ()
+
+    def expression(self, loosest: Level = Level.OR) -> Expression:
+        """An expression whose operators bind at least as tightly as `loosest`."""
+        stack = [_Pending(Level(loosest - 1), 0, [], [])]
+        while True:
+            while self.token.kind == "-" or (self.token.kind == "not" and self.admits_not(stack, loosest)):
+                self.push(stack, _Pending(PREFIX[self.token.kind], self.token.start, [], []))
+            start, operand = self.token.start, self.atom()
+            if loosest <= Level.COMPARISON and self.at_membership():
+                start, operand = self.reduce(stack, Level.COMPARISON, start, operand)
+                if len(stack) > 1:
+                    self.refuse_after(stack[-1], Level.WITHIN, Level.COMPARISON)
+                operand = self.membership(start, operand)
+            level = INFIX.get(self.token.kind, Level.END)
+            start, operand = self.reduce(stack, max(level, stack[0].level), start, operand)
+            if level < loosest:
+                return operand
+            if len(stack) > 1 and level in (Level.WITHIN, Level.COMPARISON):
+                self.refuse_after(stack[-1], Level.WITHIN)
+            if stack[-1].level == level != Level.POWER:
+                stack[-1].operands.append(operand)
+                stack[-1].operators.append(self.advance().kind)
+            else:
+                self.push(stack, _Pending(level, start, [operand], []))
+
+    @staticmethod
+    def admits_not(stack: list[_Pending], loosest: Level) -> bool:
+        return max(stack[-1].level, loosest) <= Level.NOT
+
+    def push(self, stack: list[_Pending], pending: _Pending) -> None:
+        if pending.level in _NESTS:
+            self.descend()
+        pending.operators.append(self.advance().kind)
+        stack.append(pending)
+
+    def reduce(
+        self, stack: list[_Pending], level: Level, start: int, operand: Expression
+    ) -> tuple[int, Expression]:
+        """Give `operand` to the waiting operators that bind more tightly than `level`."""
+        while stack[-1].level > level:
+            pending = stack.pop()
+            self.depth -= pending.level in _NESTS
+            start, operand = pending.start, pending.complete(operand, self.since(pending.start))
+        return start, operand
+
+    def refuse_after(self, pending: _Pending, *levels: Level) -> None:
+        if pending.level in levels:
+            message = f'"{self.token.text}" cannot follow "{pending.operators[-1]}"'
+            raise self.fault(self.token, (message, 'use brackets, or join two comparisons with "and"'))
+
+    def at_membership(self) -> bool:
+        return self.tokens[self.position + (self.token.kind == "not")].kind == "in"
+
+    def membership(self, start: int, item: Expression) -> Membership:
+        negated = self.take("not") is not None
+        self.advance()
+        if self.token.kind != "{":
+            raise self.unexpected('"{"')
+        self.open()
+        options = self.items()
+        self.close()
+        if INFIX.get(self.token.kind, Level.END) > Level.WITHIN:
+            raise self.unexpected('"and", "or" or the end', "put brackets round x in {…}")
+        return Membership(self.since(start), item, options, negated)
+
+    def atom(self) -> Expression:
+        token = self.token
+        if token.kind == "(":
+            self.open()
+            inner = self.expression()
+            self.close()
+            return inner
+        if not self.take("number", "date", "quoted", "name"):
+            if token.kind in KEYWORDS and not self.beside_independence():
+                raise self.fault(token, mistakes.keyword_as_name(token))
+            raise self.unexpected("a value")
+        span = self.since(token.start)
+        if token.kind == "number":
+            unit = self.advance().text if self.token.text in ("bits", "nats") else None
+            return Numeral(self.since(token.start), token.text, number_value(token.text, span), unit)
+        if token.kind == "date":
+            return Date(span, _day(token.text, span))
+        if token.kind == "quoted":
+            return Quoted(span, unquote(token.text))
+        if re.match(r"[0-9]+\.[0-9]", token.text):
+            raise self.fault(token, (f"{token.text[:40]} is not a number", 'an outcome goes in "quotes"'))
+        name = Name(span, name_parts(token.text), token.text.endswith("`"))
+        return self.call(token.start, name) if self.token.kind in ("(", "[") else name
+
+    def call(self, start: int, name: Name) -> Call:
+        self.open()
+        sets = []
+        if self.token.kind not in (")", "]", "by", "|", "given"):
+            sets.append(self.items())
+            while self.take(";", "||"):
+                sets.append(self.items())
+        by = self.items() if self.take("by") else ()
+        given = self.items() if self.take("|", "given") else ()
+        self.close()
+        return Call(self.since(start), name, tuple(sets), by, given)
+
+    def node(self) -> Scalar:
+        token = self.token
+        if token.kind in KEYWORDS:
+            raise self.fault(token, mistakes.keyword_as_name(token))
+        if token.kind not in ("name", "number") or not (token.text[0] == "`" or is_word(token.text)):
+            raise self.unexpected("a name", "a name of more than letters, digits and _ goes in `backticks`")
+        name, *rest = name_parts(self.advance().text)
+        if rest:
+            raise self.fault(token, ("a node's name has no prefix", "put the whole name in `backticks`"))
+        return Scalar(name, self.since(token.start))
+
+    def descend(self) -> None:
+        self.depth += 1
+        if self.depth > limits.NESTING:
+            message = f"this expression passes the limit on nesting, {limits.NESTING} deep"
+            raise self.fault(self.token, (message, "name its parts under values or define"), "too-deep")
+
+    def open(self) -> None:
+        self.descend()
+        self.brackets.append(self.advance())
+
+    def close(self) -> None:
+        closer = _CLOSERS[self.brackets[-1].kind]
+        if not self.take(closer):
+            raise self.unexpected(f'"{closer}"')
+        self.brackets.pop()
+        self.depth -= 1
+
+    def beside_independence(self) -> bool:
+        return self.token.kind in ("not", "and", "or") and not self.brackets and self.holds("⊥")
+
+    def unexpected(self, wanted: str, hint: str | None = None) -> Fault:
+        token = self.token
+        if self.beside_independence():
+            return self.fault(token, mistakes.independence())
+        if token.kind == "end" and self.brackets:
+            opener = self.brackets[-1]
+            advice = (
+                f'this "{opener.text}" is never closed',
+                f'add the closing bracket "{_CLOSERS[opener.kind]}"',
+            )
+            return self.fault(opener, self.cut_short() or advice)
+        previous = self.tokens[self.position - 1] if self.position else None
+        message, usual = mistakes.misplaced(self.scalar.text, previous, token, wanted)
+        cut = self.cut_short() if token.kind in ('"', "`") else None
+        return self.fault(token, cut or (message, hint or usual))
+
+    def cut_short(self) -> mistakes.Advice | None:
+        """Advice if YAML ended this scalar at something that was meant to be part of it."""
+        span = self.scalar.span
+        rest = "" if self.scalar.layout.style else span.source[span.column - 1 + span.width :].lstrip()
+        if rest.startswith(","):
+            return "YAML cuts this expression at the comma, since it is inside { } or [ ]", mistakes.QUOTE_IT
+        if rest.startswith("#") and self.token.kind != "end":
+            return 'YAML cuts this expression at " #", which starts a comment', "quote the whole expression"
+        return None
+
+    def fault(self, token: Token, advice: mistakes.Advice, code: str = "syntax") -> Fault:
+        return Fault(code, advice[0], self.places.span(token.start, token.end), advice[1])
+
+
+def _day(text: str, span: Span) -> datetime.date:
+    try:
+        return datetime.date.fromisoformat(text)
+    except ValueError:
+        hint = "write a day as 2026-11-01, and a subtraction with spaces"
+        raise Fault("bad-date", f"{text[:40]} is not a date", span, hint) from None

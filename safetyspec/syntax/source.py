@@ -1,0 +1,78 @@
+"""A spec's text, as lines to point at and as YAML events."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import yaml
+
+from safetyspec.core.diagnostics import Fault, Span
+from safetyspec.syntax.mistakes import character
+
+# The stubs make every mark optional and give no event a style, so they would only add casts.
+Event = Any
+
+# YAML forbids these, except for three that it takes as line ends where an editor shows none.
+_UNPRINTABLE = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]"
+HARD_SPACES = "\xa0\u2007\u202f"
+_BLANKS = f"[ {HARD_SPACES}]"
+# Blanks that lay out the document. Quoted text is matched so that it is left alone.
+_LAYOUT = rf"""(?mx) "[^"\n]*" | `[^`\n]*` | (?<!\w)'[^'\n]*'
+    | ( ^[- {HARD_SPACES}]++ | (?<=[:,\[{{]){_BLANKS}++ | (?<!{_BLANKS}){_BLANKS}++(?=[,\]}}]|\#\W|$) )"""
+_JSON_TOKEN = r'"(?:[^"\\]++|\\.)*+"|[][{}]|[^][{}\s,:]+'
+
+
+class Source:
+    def __init__(self, text: str, file: str) -> None:
+        self.file = file
+        self.text = text.replace("\r\n", "\n").replace("\r", "\n")
+        self.lines = [*self.text.split("\n"), ""]  # the last mark may be past the last line
+        if found := re.search(_UNPRINTABLE, self.text):
+            row = self.text.count("\n", 0, found.start())
+            span = self.span(row, self.lines[row].index(found[0]))
+            raise Fault("unprintable", f"a spec cannot hold {character(found[0])}", span, "delete it")
+
+    def span(self, row: int, column: int, width: int = 1) -> Span:
+        """The span at a row and a column that count from 0, as YAML's marks do."""
+        return Span(self.file, row + 1, column + 1, width, self.lines[row])
+
+    def events(self) -> Iterator[Event]:
+        """The events from the first document's root on."""
+        return self._json_events() if self._is_json() else self.yaml_events()
+
+    def yaml_events(self) -> Iterator[Event]:
+        text = self.text
+        if any(space in text for space in HARD_SPACES):  # pasted from a document or a web page
+            text = re.sub(
+                _LAYOUT, lambda found: re.sub(_BLANKS, " ", found[1]) if found[1] else found[0], text
+            )
+        parser: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)(text)
+        parser.get_event()
+        parser.get_event()
+        return iter(parser.get_event, None)
+
+    def _is_json(self) -> bool:
+        if not self.text.lstrip().startswith(("{", "[")):
+            return False
+        try:
+            json.loads(self.text, parse_int=bool, parse_float=bool)
+        except (ValueError, RecursionError):
+            return False
+        return True
+
+    def _json_events(self) -> Iterator[Event]:
+        """YAML parsers refuse some JSON: tabs, surrogate pairs, long keys, a colon on the next line."""
+        for row, line in enumerate(self.lines):
+            for found in re.finditer(_JSON_TOKEN, line):
+                start, end = (yaml.Mark(self.file, 0, row, column, None, 0) for column in found.span())
+                token = found[0]
+                if token in ("{", "["):
+                    opening = yaml.MappingStartEvent if token == "{" else yaml.SequenceStartEvent
+                    yield opening(None, None, True, start, end, flow_style=True)
+                elif token in ("}", "]"):
+                    yield yaml.CollectionEndEvent(start, end)
+                elif token[0] != '"':
+                    yield yaml.ScalarEvent(None, None, (True, False), token, start, end)
+                else:
+                    yield yaml.ScalarEvent(None, None, (False, True), json.loads(token), start, end, '"')

@@ -1,0 +1,97 @@
+"""The words, numbers and signs of an expression."""
+
+import math
+import re
+import unicodedata
+from typing import NamedTuple
+
+from safetyspec.core.diagnostics import Fault, Span
+
+KEYWORDS = frozenset({"and", "or", "not", "in", "by", "given", "within"})
+_SYNONYMS = {"==": "=", "≠": "!=", "≤": "<=", "≥": ">=", "_||_": "⊥", "−": "-", "→": "->"}
+
+# `\w` leaves out the vowel signs of many scripts, so a word takes in all that is not a known sign,
+# and `stray` then finds what does not belong.
+_LETTER = r"[^\s\x00-/:-@\[-^`{-\x7f≠≤≥⊥−→]"
+_PART = rf"{_LETTER}+|`(?:[^`]|``)++`"
+_DIGITS = r"[0-9]++(?:_[0-9]++)*+"
+_EXPONENT = r"(?:[eE][+-]?[0-9]++)"
+_PERCENT = r"[ \xa0\u202f]?%"
+_DECIMAL = rf"(?:{_DIGITS}(?:\.(?:{_DIGITS})?+)?+|\.{_DIGITS}){_EXPONENT}?+"
+NUMBER = re.compile(rf"{_DECIMAL}(?:{_PERCENT})?|inf")
+_TOKEN = re.compile(
+    rf"""(?P<date>[0-9]{{4}}-[0-9]{{1,2}}-[0-9]{{1,2}}{_LETTER}*)
+    | (?P<number>{_DECIMAL}{_PERCENT}
+        | (?:{_DECIMAL}|inf)(?!{_LETTER}|[.`])
+        | [0-9]*\.{_DIGITS}{_EXPONENT}?+(?!\.))
+    | (?P<sign>_\|\|_ | \|\| | && | \*\* | => | =< | <> | -> | [=!<>]=)
+    | (?P<name>(?:{_PART})(?:\.(?:{_PART}))*)
+    | (?P<quoted>"(?:[^"]|"")*+")
+    | \S""",
+    re.VERBOSE,
+)
+
+
+class Token(NamedTuple):
+    kind: str  # `date`, `number`, `name`, `quoted`, `stray`, `end`, or the keyword or sign itself
+    text: str
+    start: int
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+
+def tokenize(text: str) -> list[Token]:
+    """Every token and then `end`. Nothing is refused here: the parser knows better what was meant."""
+    tokens = []
+    for found in _TOKEN.finditer(text):
+        kind, word = found.lastgroup, found[0]
+        if kind in (None, "sign") or word in KEYWORDS:
+            tokens.append(Token(_SYNONYMS.get(word, word), word, found.start()))
+        elif kind == "name" and (offset := _stray(word)) is not None:
+            tokens.append(Token("stray", word[offset], found.start() + offset))
+        else:
+            tokens.append(Token(str(kind), word, found.start()))
+    return [*tokens, Token("end", "", len(text.rstrip()))]
+
+
+def _stray(name: str) -> int | None:
+    """The offset of the first character outside backticks that no name may hold."""
+    if name.isascii():
+        return None
+    for found in re.finditer(r"`[^`]*`|([^\w.])", name):
+        # Persian and Indic words hold joiners.
+        joins = found[0] in "\u200c\u200d" and not name[: found.start()].isascii()
+        if found[1] and not joins and not unicodedata.category(found[1]).startswith("M"):
+            return found.start()
+    return None
+
+
+def is_word(text: str) -> bool:
+    """Whether `text` is only letters, digits and `_`."""
+    return re.fullmatch(f"{_LETTER}+", text) is not None and _stray(text) is None
+
+
+def name_parts(name: str) -> tuple[str, ...]:
+    return tuple(unquote(part) if part[0] == "`" else part for part in re.findall(_PART, name))
+
+
+def unquote(text: str) -> str:
+    """What is between quotes or backticks, where a doubled one stands for itself."""
+    return text[1:-1].replace(text[0] * 2, text[0])
+
+
+def number_value(text: str, span: Span) -> float:
+    """The float nearest to a `NUMBER`."""
+    digits = text
+    if text[-1] == "%":  # moving the point rounds once, and dividing by 100 would round twice
+        mantissa, e, exponent = text[:-1].rstrip().replace("_", "").lower().partition("e")
+        whole, _, fraction = f"00{mantissa}".partition(".")
+        digits = f"{whole[:-2]}.{whole[-2:]}{fraction}{e}{exponent}"
+    value = float(digits)
+    if value == math.inf and text != "inf":
+        raise Fault("number-range", "this number is too large", span, "the largest is about 1.8e308, or inf")
+    if value == 0 and re.match(r"[0._]*[1-9]", digits):
+        raise Fault("number-range", "this number is too small", span, "the smallest above 0 is about 5e-324")
+    return value
