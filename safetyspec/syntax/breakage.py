@@ -10,7 +10,7 @@ from safetyspec.syntax.source import HARD_SPACES, Source
 
 WHOLE_CLAIM = "write the whole claim, as in accuracy >= 0.92, or put the text in quotes"
 _SINGLE_QUOTES = "quote the whole expression with single quotes, or use block style with >"
-_INDENTATION = "line it up with the entries beside it, and check the line above"
+_INDENTATION = "line it up with the entries beside it"
 
 
 def explain(error: yaml.MarkedYAMLError, source: Source) -> Fault:
@@ -24,17 +24,21 @@ def explain(error: yaml.MarkedYAMLError, source: Source) -> Fault:
     line = source.lines[row]
     before, after = line[:column], line[column:]
     message, hint = (
-        _characters(problem, before, after)
+        _characters(problem, context, before, after)
         or _unfinished(context, before, after, at_end)
         or _structure(problem, context, before, after)
     )
     return Fault("yaml", message, source.span(row, column), hint)
 
 
-def _characters(problem: str, before: str, after: str) -> Advice | None:
+def _characters(problem: str, context: str, before: str, after: str) -> Advice | None:
     """A character on the line that YAML takes for something else than its writer did."""
     line = before + after
-    if after.startswith("\t") or re.match(" *\t", line) or "tab character" in problem:
+    if (
+        after.startswith("\t")
+        or (re.match(" *\t", line) and "flow" not in context)
+        or "tab character" in problem
+    ):
         return "YAML does not allow a tab here", "indent with spaces"
     if "escape" in problem or "hexdecimal" in problem:
         return "a backslash in double quotes starts an escape", "use single quotes, or / in a path"

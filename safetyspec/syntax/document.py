@@ -1,4 +1,4 @@
-"""A spec's bytes as nodes. They are built from YAML's events, since its own nodes lose tags and know no limits."""
+"""A spec's bytes as nodes. They come from YAML's events, as its own nodes lose tags and know no limits."""
 
 import gc
 import re
@@ -19,6 +19,7 @@ from safetyspec.syntax.text import decode
 __all__ = ["argument", "load"]
 
 _PROPERTIES = re.compile(r"(?:\s|&[\w-]+|![^\s,\[\]{}]*|#.*)*")
+_ENDS = (yaml.SequenceEndEvent, yaml.MappingEndEvent)
 _SURROGATE = r"[\ud800-\udfff]"
 
 
@@ -54,10 +55,6 @@ def _too_many(span: Span) -> Fault:
     return Fault("too-large", message, span, "keep rows in a file of their own, and name it under data")
 
 
-def _too_deep(span: Span) -> Fault:
-    return Fault("too-deep", f"the YAML passes the limit on nesting, {limits.NESTING} deep", span)
-
-
 def _refuse_crowded(source: Source) -> None:
     """Count the nodes of a text that may have too many, which is far cheaper than building them."""
     if 2 * sum(map(source.text.count, ",:-?[{")) < limits.YAML_NODES:
@@ -69,7 +66,7 @@ def _refuse_crowded(source: Source) -> None:
                 count += 1
                 depth += isinstance(event, yaml.CollectionStartEvent)
                 if count > limits.YAML_NODES:
-                    raise _too_many(source.span(event.start_mark.line, event.start_mark.column))
+                    raise _too_many(source.start(event))
             elif (depth := depth - 1) < 0:
                 return
             if depth > limits.NESTING:
@@ -96,9 +93,10 @@ class _Builder:
         if (first := next(self.events, None)) is None:
             return None
         root = self.node(first, 0)
+        self.reach(0, root.span)
         for event in self.events:
             if isinstance(event, yaml.DocumentStartEvent):
-                span = self.source.span(event.start_mark.line, event.start_mark.column, 3)
+                span = self.source.start(event, 3)
                 hint = "remove this ---, or move the rest to a file of its own"
                 self.log.error("second-document", "a second YAML document starts here", span, hint)
                 break
@@ -145,7 +143,7 @@ class _Builder:
 
     def alias(self, event: Event, depth: int) -> Node:
         name = event.anchor
-        span = self.source.span(event.start_mark.line, event.start_mark.column, len(name) + 1)
+        span = self.source.start(event, len(name) + 1)
         if name not in self.anchors:
             hint = (
                 suggestion(name, [*filter(None, self.anchors)], "anchors")
@@ -159,10 +157,11 @@ class _Builder:
         return anchored.node
 
     def reach(self, depth: int, span: Span) -> None:
+        """Note how deep the document goes, and hold it to the limits."""
         if depth > self.deepest:
             self.deepest = depth
         if depth > limits.NESTING:
-            raise _too_deep(span)
+            raise Fault("too-deep", f"the YAML passes the limit on nesting, {limits.NESTING} deep", span)
         if self.count > limits.YAML_NODES:
             raise _too_many(span)
 
@@ -201,7 +200,7 @@ class _Builder:
         oddities = self.oddities
         nodes = []
         for event in self.events:
-            if isinstance(event, yaml.CollectionEndEvent):
+            if type(event) in _ENDS:
                 break
             nodes.append(self.node(event, depth))
         cut = start.flow_style and self.oddities > oddities

@@ -5,56 +5,51 @@ from collections.abc import Iterator
 from typing import TypeGuard
 
 from safetyspec.core.diagnostics import Log
-from safetyspec.syntax.mistakes import QUOTE_IT
+from safetyspec.syntax.mistakes import CUT_AT_COMMA, QUOTE_IT
 from safetyspec.syntax.nodes import PLAIN, Node, Scalar
 
 
-def mend_items(items: list[Node], log: Log) -> list[Node]:
+def mend_items(items: list[Node], log: Log) -> Iterator[Node]:
     """`[I(a, b) < 1]` is the items `I(a` and `b) < 1`."""
-    return [item for _, item in _rejoined(items, log)]
+    run: list[Scalar] = []
+    unclosed = 0
+    for item in items:
+        if not _plain(item):
+            yield from (*run, item)
+            run, unclosed = [], 0
+            continue
+        run.append(item)
+        unclosed += item.text.count("(") - item.text.count(")")
+        if unclosed <= 0:
+            yield _rejoined(run, log)
+            run, unclosed = [], 0
+    yield from run
 
 
 def mend_entries(entries: list[tuple[Node, Node]], log: Log) -> list[tuple[Node, Node]]:
-    """In `{law: beta(a = 1, b = 2)}`, `{p: 0,5}` and `{min:0.9}`, the last piece is a key with no value."""
-    spaced: list[tuple[Node, Node]] = []
+    """In `{law: beta(a = 1, b = 2)}`, `{p: 0,5}` and `{min:0.9}`, the last piece is a key with no colon."""
+    mended: list[tuple[Node, Node]] = []
+    runs: dict[int, list[Scalar]] = {}
     for key, value in entries:
-        if _plain(key) and _absent(value):
-            if spaced and _plain(number := spaced[-1][1]) and _splits_number(number, key):
-                spaced[-1] = spaced[-1][0], _joined([number, key])  # whatever reads it names the comma
-                continue
-            key, value = _split_at_colon(key, log) or (key, value)
-        spaced.append((key, value))
-    pieces = [key if _absent(value) else value for key, value in spaced]
-    return [
-        spaced[index] if piece is pieces[index] else (spaced[index][0], piece)
-        for index, piece in _rejoined(pieces, log)
-    ]
+        if not (_plain(key) and _plain(value) and not value.text and not _has_colon(key)):
+            mended.append((key, value))
+        elif pair := _split_at_colon(key, log):
+            mended.append(pair)
+        elif mended and _plain(previous := mended[-1][1]) and previous.text:
+            runs.setdefault(len(mended) - 1, [previous]).append(key)
+        else:
+            mended.append((key, value))
+    for index, run in runs.items():
+        mended[index] = mended[index][0], _rejoined(run, log)
+    return mended
 
 
-def _rejoined(pieces: list[Node], log: Log) -> Iterator[tuple[int, Node]]:
-    """Each piece with its index, except that those which one pair of round brackets spans come as one."""
-    run: list[Scalar] = []
-    unclosed = 0
-    for index, piece in enumerate(pieces):
-        if not _plain(piece):
-            yield from enumerate([*run, piece], index - len(run))
-            run, unclosed = [], 0
-            continue
-        run.append(piece)
-        unclosed += piece.text.count("(") - piece.text.count(")")
-        if unclosed <= 0:
-            whole = _joined(run) if len(run) > 1 else piece
-            if whole is not piece:
-                log.error(
-                    "cut-expression", "YAML cuts this at the comma inside { } or [ ]", whole.span, QUOTE_IT
-                )
-            yield index + 1 - len(run), whole
-            run, unclosed = [], 0
-    yield from enumerate(run, len(pieces) - len(run))
+def _has_colon(key: Scalar) -> bool:
+    return re.compile(r"\s*:").match(key.span.source, key.span.column - 1 + key.span.width) is not None
 
 
 def _split_at_colon(key: Scalar, log: Log) -> tuple[Scalar, Scalar] | None:
-    if not (found := re.fullmatch(r"([^:]+):(\S.*)", key.text)):
+    if not (found := re.fullmatch(r'([^:"`]+):(\S.*)', key.text)):
         return None
     name, value = found.groups()
     log.error("yaml", "YAML needs a space after the colon", key.span, f"write {name}: {value}")
@@ -62,22 +57,20 @@ def _split_at_colon(key: Scalar, log: Log) -> tuple[Scalar, Scalar] | None:
     return Scalar(name, key.span._replace(width=len(name))), Scalar(value, value_span)
 
 
-def _splits_number(left: Scalar, right: Scalar) -> bool:
-    touching = right.span[1:3] == (left.span.line, left.span.column + left.span.width + 1)
-    return touching and left.text[-1:].isdigit() and right.text[:1].isdigit()
-
-
-def _joined(run: list[Scalar]) -> Scalar:
+def _rejoined(run: list[Scalar], log: Log) -> Scalar:
+    if len(run) == 1:
+        return run[0]
     first, last = run[0].span, run[-1].span
-    if first.line != last.line:
-        return Scalar(", ".join(piece.text for piece in run), first)
-    text = first.source[first.column - 1 : last.column - 1 + last.width]
-    return Scalar(text, first._replace(width=len(text)))
+    if first.line == last.line and first.column < last.column:
+        text = first.source[first.column - 1 : last.column - 1 + last.width]
+        whole = Scalar(text, first._replace(width=len(text)))
+    else:
+        whole = Scalar(", ".join(piece.text for piece in run), first)
+    # Whatever reads `0,5` as a number says more about that comma than could be said here.
+    if not re.fullmatch(r"[0-9]+(,[0-9]+)+ ?%?", whole.text):
+        log.error("cut-expression", CUT_AT_COMMA, whole.span, QUOTE_IT)
+    return whole
 
 
 def _plain(node: Node) -> TypeGuard[Scalar]:
     return isinstance(node, Scalar) and node.layout is PLAIN
-
-
-def _absent(node: Node) -> bool:
-    return _plain(node) and not node.text

@@ -7,6 +7,7 @@ from safetyspec.syntax.tokens import KEYWORDS, Token
 
 Advice = tuple[str, str | None]  # a message and a hint
 
+CUT_AT_COMMA = "YAML cuts this at the comma, since it is inside { } or [ ]"
 QUOTE_IT = "quote the whole expression, or use block style"
 _SPELLINGS = {
     **dict.fromkeys(["&&", "&", "∧", "∩"], "and"),
@@ -26,9 +27,9 @@ _SPELLINGS = {
     "∣": "|",
 }
 _HINTS = {
-    "|": 'a condition goes inside a statistic, as in P(a | b); for either of two, write "or"',
-    "given": "a condition goes inside a statistic, as in accuracy(given group = a)",
-    "by": "groups go inside a statistic, as in gap(accuracy by group)",
+    "|": 'a statistic takes one condition, inside its brackets: P(a | b, c); for either, write "or"',
+    "given": "a statistic takes one condition, inside its brackets, as in accuracy(given group = a)",
+    "by": "groups go inside the brackets and before a condition, as in gap(accuracy by group | a)",
     "->": 'write "a implies b" as "not a or b"',
     "%": "a percent sign follows a number, as in 92%",
     "{": "a set follows in, as in x in {a, b}",

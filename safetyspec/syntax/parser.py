@@ -319,7 +319,7 @@ class _Parser:
         span = self.scalar.span
         rest = "" if self.scalar.layout.style else span.source[span.column - 1 + span.width :].lstrip()
         if rest.startswith(","):
-            return "YAML cuts this expression at the comma, since it is inside { } or [ ]", mistakes.QUOTE_IT
+            return mistakes.CUT_AT_COMMA, mistakes.QUOTE_IT
         if rest.startswith("#") and self.token.kind != "end":
             return 'YAML cuts this expression at " #", which starts a comment', "quote the whole expression"
         return None

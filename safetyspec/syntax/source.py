@@ -18,15 +18,22 @@ _UNPRINTABLE = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]"
 HARD_SPACES = "\xa0\u2007\u202f"
 _BLANKS = f"[ {HARD_SPACES}]"
 # Blanks that lay out the document. Quoted text is matched so that it is left alone.
-_LAYOUT = rf"""(?mx) "[^"\n]*" | `[^`\n]*` | (?<!\w)'[^'\n]*'
+_LAYOUT = rf"""(?mx) (?<!\\)"(?:[^"\\\n]|\\.)*+" | `[^`\n]*` | (?<!\w)'[^'\n]*'
     | ( ^[- {HARD_SPACES}]++ | (?<=[:,\[{{]){_BLANKS}++ | (?<!{_BLANKS}){_BLANKS}++(?=[,\]}}]|\#\W|$) )"""
 _JSON_TOKEN = r'"(?:[^"\\]++|\\.)*+"|[][{}]|[^][{}\s,:]+'
+
+
+def _soften(text: str) -> str:
+    """Turn non-breaking spaces, as pasted from a document, into plain ones where they are only layout."""
+    if not any(space in text for space in HARD_SPACES):
+        return text
+    return re.sub(_LAYOUT, lambda found: re.sub(_BLANKS, " ", found[1]) if found[1] else found[0], text)
 
 
 class Source:
     def __init__(self, text: str, file: str) -> None:
         self.file = file
-        self.text = text.replace("\r\n", "\n").replace("\r", "\n")
+        self.text = _soften(text.replace("\r\n", "\n").replace("\r", "\n"))
         self.lines = [*self.text.split("\n"), ""]  # the last mark may be past the last line
         if found := re.search(_UNPRINTABLE, self.text):
             row = self.text.count("\n", 0, found.start())
@@ -35,19 +42,18 @@ class Source:
 
     def span(self, row: int, column: int, width: int = 1) -> Span:
         """The span at a row and a column that count from 0, as YAML's marks do."""
-        return Span(self.file, row + 1, column + 1, width, self.lines[row])
+        # A table has a span for each cell, and this takes half the time of `Span(...)`.
+        return tuple.__new__(Span, (self.file, row + 1, column + 1, width, self.lines[row]))
+
+    def start(self, event: Event, width: int = 1) -> Span:
+        return self.span(event.start_mark.line, event.start_mark.column, width)
 
     def events(self) -> Iterator[Event]:
         """The events from the first document's root on."""
         return self._json_events() if self._is_json() else self.yaml_events()
 
     def yaml_events(self) -> Iterator[Event]:
-        text = self.text
-        if any(space in text for space in HARD_SPACES):  # pasted from a document or a web page
-            text = re.sub(
-                _LAYOUT, lambda found: re.sub(_BLANKS, " ", found[1]) if found[1] else found[0], text
-            )
-        parser: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)(text)
+        parser: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)(self.text)
         parser.get_event()
         parser.get_event()
         return iter(parser.get_event, None)
@@ -71,7 +77,7 @@ class Source:
                     opening = yaml.MappingStartEvent if token == "{" else yaml.SequenceStartEvent
                     yield opening(None, None, True, start, end, flow_style=True)
                 elif token in ("}", "]"):
-                    yield yaml.CollectionEndEvent(start, end)
+                    yield (yaml.MappingEndEvent if token == "}" else yaml.SequenceEndEvent)(start, end)
                 elif token[0] != '"':
                     yield yaml.ScalarEvent(None, None, (True, False), token, start, end)
                 else:

@@ -49,6 +49,8 @@ def tokenize(text: str) -> list[Token]:
         kind, word = found.lastgroup, found[0]
         if kind in (None, "sign") or word in KEYWORDS:
             tokens.append(Token(_SYNONYMS.get(word, word), word, found.start()))
+            if word in ('"', "`"):  # never closed, so what follows has no reading
+                break
         elif kind == "name" and (offset := _stray(word)) is not None:
             tokens.append(Token("stray", word[offset], found.start() + offset))
         else:
@@ -62,7 +64,7 @@ def _stray(name: str) -> int | None:
         return None
     for found in re.finditer(r"`[^`]*`|([^\w.])", name):
         # Persian and Indic words hold joiners.
-        joins = found[0] in "\u200c\u200d" and not name[: found.start()].isascii()
+        joins = found[0] in "\u200c\u200d" and not name[found.start() - 1].isascii() and found.start() > 0
         if found[1] and not joins and not unicodedata.category(found[1]).startswith("M"):
             return found.start()
     return None
