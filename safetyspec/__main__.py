@@ -1,0 +1,5 @@
+"""`python -m safetyspec`."""
+
+from safetyspec.cli import main
+
+main()

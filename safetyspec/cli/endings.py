@@ -1,0 +1,119 @@
+"""Every way in which a command can end, and its exit code. Only a command that ran to its end gives 0."""
+
+import signal
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+
+import click
+
+from safetyspec.cli import streams
+from safetyspec.cli.app import COMMANDS, app, command_named
+from safetyspec.cli.reporting import Closed, Reporting
+from safetyspec.core.diagnostics import Diagnostic, Fault
+from safetyspec.core.results import EXIT_CODES
+from safetyspec.reports.screen import Screen
+
+BAD_INPUT = EXIT_CODES["error"]
+BUG = 4
+SIGNALLED = 128  # plus the signal's number, as shells have it
+CLOSED_PIPE = SIGNALLED + 13
+
+
+def run(args: Sequence[str]) -> int:
+    with _signals() as received:
+        try:
+            code = app.main(list(args), "safetyspec", standalone_mode=False)
+            if received:  # and some library swallowed the exception
+                raise KeyboardInterrupt
+            return int(code)
+        except click.exceptions.NoArgsIsHelpError as error:
+            streams.complain(error.format_message() + "\n")
+            return BAD_INPUT
+        except Closed as closed:
+            if isinstance(closed.__cause__, BrokenPipeError):
+                return CLOSED_PIPE
+            message = f"cannot write to standard output: {_cause(closed.__cause__)}"
+            _complain(Diagnostic("error", "unwritable-output", message))
+            return BAD_INPUT
+        except (Exception, KeyboardInterrupt) as error:
+            # A library may turn an interruption into an error of its own, so the signal decides.
+            if received:
+                code, diagnostic = SIGNALLED + received[0], Diagnostic("error", "interrupted", "interrupted")
+            else:
+                code, diagnostic = _diagnose(error)
+            received.append(0)  # from here on, a signal must not cut the last report short
+            if code == BUG:
+                _confess(error, diagnostic, args)
+            else:
+                _complain(diagnostic)
+            _abandon(args, diagnostic)
+            return code
+
+
+@contextmanager
+def _signals() -> Iterator[list[int]]:
+    """Make the first request to stop an exception, so that temporary files are removed on the way out."""
+    received: list[int] = []
+
+    def stop(number: int, frame: object) -> None:
+        received.append(number)
+        if 0 not in received:
+            raise KeyboardInterrupt
+
+    before = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield received
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def _diagnose(error: BaseException) -> tuple[int, Diagnostic]:
+    match error:
+        case Fault():
+            return BAD_INPUT, error.diagnostic
+        case click.UsageError():
+            message = error.format_message().rstrip(".")
+            hint = f'see "{error.ctx.command_path if error.ctx else "safetyspec"} --help"'
+            return BAD_INPUT, Diagnostic("error", "usage", message[:1].lower() + message[1:], None, hint)
+        case MemoryError():
+            return BAD_INPUT, Diagnostic("error", "out-of-memory", "there is not enough memory")
+        case OSError():
+            place = f': "{error.filename}"' if error.filename else ""
+            return BAD_INPUT, Diagnostic("error", "system-error", _cause(error) + place)
+        case click.Abort(__cause__=BaseException() as cause):
+            return _diagnose(cause)
+    message = f"a bug in safetyspec: {type(error).__name__}: {str(error)[:200]}"
+    return BUG, Diagnostic("error", "internal-error", message, None, "run with -v for a traceback to report")
+
+
+def _cause(error: BaseException | None) -> str:
+    return str(getattr(error, "strerror", None) or error).lower()
+
+
+def _complain(diagnostic: Diagnostic) -> None:
+    screen = Screen(streams.view_of(sys.stderr))
+    screen.diagnostic(diagnostic)
+    streams.complain(str(screen))
+
+
+def _confess(error: BaseException, diagnostic: Diagnostic, args: Sequence[str]) -> None:
+    import re
+    import traceback
+
+    from safetyspec.reports.wording import plain, sentence
+
+    verbose = any(re.fullmatch(r"--verbose|-v+(o.*)?", word) for word in args)
+    trace = "".join(traceback.format_exception(error)).splitlines() if verbose else []
+    line = f"error[{diagnostic.code}]: {diagnostic.message if verbose else sentence(diagnostic)}"
+    streams.complain("".join(plain(text) + "\n" for text in (*trace, line)))
+
+
+def _abandon(args: Sequence[str], diagnostic: Diagnostic) -> None:
+    """Give the report that was asked for, even of a command whose name is misspelt."""
+    name = next((word for word in args if word in COMMANDS), "check")
+    with suppress(Exception):  # the cause has been told, and a bug here must not replace its exit code
+        command = command_named(name)
+        if isinstance(command, Reporting):
+            command.delivery([word for word in args if word != name]).abandon(diagnostic)

@@ -1,0 +1,52 @@
+"""Standard output and standard error, whatever they are connected to."""
+
+import errno
+import os
+import shutil
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import TextIO
+
+from safetyspec.reports import View
+
+
+def view_of(stream: TextIO | None, verbosity: int = 0) -> View:
+    attended = bool(stream and stream.isatty()) and os.environ.get("TERM") != "dumb"
+    forced = os.environ.get("FORCE_COLOR", "") not in ("", "0")
+    folder = Path.cwd()
+    repository = next(
+        (place for place in (folder, *folder.parents) if os.path.lexists(place / ".git")), folder
+    )
+    return View(
+        verbosity=verbosity,
+        width=shutil.get_terminal_size().columns,
+        colour=(attended or forced) and not os.environ.get("NO_COLOR"),
+        encoding=getattr(stream, "encoding", None) or "utf-8",
+        folder=str(folder),
+        repository=str(repository),
+    )
+
+
+def emit(text: str, encoding: str = "utf-8") -> None:
+    """Write all of `text` to standard output, or raise."""
+    _write(sys.stdout, text, encoding)
+
+
+def complain(text: str) -> None:
+    with suppress(OSError):  # there is nowhere left to say so, and the exit code still tells
+        _write(sys.stderr, text, getattr(sys.stderr, "encoding", "utf-8"))
+
+
+def _write(stream: TextIO | None, text: str, encoding: str) -> None:
+    if stream is None:
+        raise OSError(errno.EBADF, "it is closed")
+    try:
+        left = memoryview(text.encode(encoding, "backslashreplace"))
+        while left:  # an unbuffered stream may take only a part
+            left = left[stream.buffer.write(left) :]
+        stream.flush()
+    except OSError:
+        # Python flushes again at exit, and would answer a second failure with a message and code of its own.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        raise

@@ -1,0 +1,137 @@
+"""Lines for a terminal: as wide as it is, in the characters it has, with colour if it wants any."""
+
+import textwrap
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from click import style
+
+from safetyspec.core.diagnostics import Diagnostic
+from safetyspec.reports import View
+from safetyspec.reports.wording import plain
+
+STYLES: dict[str, dict[str, Any]] = {
+    "pass": {"fg": "green", "bold": True},
+    "fail": {"fg": "red", "bold": True},
+    "error": {"fg": "red", "bold": True},
+    "inconclusive": {"fg": "yellow", "bold": True},
+    "warning": {"fg": "yellow", "bold": True},
+    "note": {"fg": "cyan", "bold": True},
+    "caution": {"fg": "yellow"},
+    "strong": {"bold": True},
+    "faint": {"dim": True},
+}
+TAGS = {"pass": "PASS", "fail": "FAIL", "inconclusive": "????"}
+_IN_ASCII = {
+    **{"→": "->", "←": "<-", "⊥": "_||_", "‖": "||", "≤": "<=", "≥": ">=", "≠": "!=", "≈": "~"},
+    **{"·": "-", "–": "-", "—": "-", "−": "-", "…": "...", "×": "x", "±": "+/-", "∞": "inf"},
+}
+
+
+def cells(text: str) -> int:
+    """The columns that a terminal gives this text."""
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
+def padded(text: str, width: int) -> str:
+    return text + " " * (width - cells(text))
+
+
+class Screen:
+    def __init__(self, view: View) -> None:
+        self.view = view
+        self.lines: list[str] = []
+
+    def __str__(self) -> str:
+        return "\n".join(self.lines).rstrip("\n") + "\n"
+
+    def legible(self, text: str) -> str:
+        """Text as it will be printed, so that it can be measured."""
+        text = plain(text)
+        if text.isascii():
+            return text
+        encoding = self.view.encoding
+        spelled = (sign if sign.encode(encoding, "ignore") else _IN_ASCII.get(sign, sign) for sign in text)
+        return "".join(spelled).encode(encoding, "backslashreplace").decode(encoding)
+
+    def paint(self, text: str, role: str | None) -> str:
+        return style(text, **STYLES[role]) if self.view.colour and role and text else text
+
+    def gap(self) -> None:
+        if self.lines and self.lines[-1]:
+            self.lines.append("")
+
+    def wrapped(self, text: str, indent: int, hang: int = 0) -> list[str]:
+        text, room = self.legible(text), max(20, self.view.width - indent)
+        if cells(text) <= room:
+            return [text]
+        room = min(room, room * len(text) // cells(text))  # textwrap counts a wide character as one
+        return textwrap.wrap(
+            text, room, subsequent_indent=" " * hang, break_long_words=False, break_on_hyphens=False
+        ) or [""]
+
+    def say(self, text: str, indent: int = 0, role: str | None = None, lead: str = "", hang: int = 2) -> None:
+        """Wrap text at an indent. `lead` is ready to print, and fills the first line's indent."""
+        for line in self.wrapped(text, indent, hang):
+            self.lines.append((lead or " " * indent) + self.paint(line, role))
+            lead = ""
+
+    def table(self, header: Sequence[str], rows: Sequence[Sequence[str]], numeric: Collection[int]) -> None:
+        grid = [[self.legible(cell) for cell in row] for row in (header, *rows)]
+        widths = [max(map(cells, column)) for column in zip(*grid, strict=True)]
+        if sum(widths) + 2 * len(widths) > self.view.width:
+            for row in rows:
+                self.say(", ".join(f"{name} {cell}" for name, cell in zip(header, row, strict=True)), 2)
+            return
+        for number, row in enumerate(grid):
+            laid = (
+                " " * (width - cells(cell)) + cell if column in numeric else padded(cell, width)
+                for column, (cell, width) in enumerate(zip(row, widths, strict=True))
+            )
+            self.lines.append("  " + self.paint("  ".join(laid).rstrip(), None if number else "faint"))
+
+    def diagnostic(self, diagnostic: Diagnostic, path: str = "") -> None:
+        self.gap()
+        label, span, hint = f"{diagnostic.level}[{diagnostic.code}]", diagnostic.span, diagnostic.hint
+        first, *rest = self.wrapped(f"{label}: {diagnostic.message}", 0, 2)
+        self.lines.append(self.paint(label, diagnostic.level) + self.paint(first[len(label) :], "strong"))
+        self.lines += [self.paint(line, "strong") for line in rest]
+        margin = " " * max(2, len(str(span.line)) if span else 0)
+        if where := f"{span.file}:{span.line}:{span.column}" if span else path:
+            self.lines.append(f"{margin}{self.paint('-->', 'faint')} {self.legible(where)}")
+        if span and span.source.strip():
+            source, start, width = self._excerpt(span.source, span.column - 1, span.width, len(margin) + 3)
+            bar, pointer = self.paint(f"{margin} |", "faint"), " " * start + "^" * width
+            beside = self.legible(hint or "")
+            if beside and len(margin) + len(pointer) + cells(beside) + 4 <= self.view.width:
+                pointer, hint = f"{pointer} {beside}", None
+            number = self.paint(f"{span.line:>{len(margin)}} |", "faint")
+            self.lines += [bar, f"{number} {source}", f"{bar} {self.paint(pointer, diagnostic.level)}"]
+        if hint:
+            self.say(hint, len(margin) + 9, lead=f"{margin} {self.paint('= hint:', 'note')} ", hang=0)
+        self.gap()
+
+    def _excerpt(self, line: str, start: int, width: int, indent: int) -> tuple[str, int, int]:
+        """As much of a line as fits around a run of characters, and the columns at which that run lies."""
+        room = max(30, self.view.width - indent)
+        before = self.legible(line[max(0, start - room) : start])
+        marked = self.legible(line[start : start + min(width, room)])
+        after = self.legible(line[start + width : start + width + room].rstrip())
+        spare = max(room // 3, room - cells(marked + after))
+        if cells(before) > spare:
+            before = "..." + _clipped(before[::-1], spare - 3)[::-1]
+        text = before + marked + after
+        if cells(text) > room:
+            text = _clipped(text, room - 3) + "..."
+        return text, cells(before), max(1, min(cells(marked), room - cells(before)))
+
+
+def _clipped(text: str, room: int) -> str:
+    text = text[:room]
+    while cells(text) > room:
+        text = text[:-1]
+    return text
