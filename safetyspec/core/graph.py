@@ -1,0 +1,236 @@
+"""A directed acyclic graph, and d-separation in it."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import filterfalse, pairwise
+from typing import NamedTuple
+
+from safetyspec.core.diagnostics import Fault
+
+# A search leaps over a stretch of this many nodes, in topological order, if it has only a few ways out.
+_STRETCH = 64
+_WAYS_OUT = 6
+
+_Step = tuple[str, str]  # a node, and the parent or further ancestor that a search moved to
+
+
+class Cycle(Fault):
+    def __init__(self, nodes: Sequence[str]) -> None:
+        super().__init__("cycle", f"the arrows form a cycle: {' -> '.join([*nodes, nodes[0]])}")
+        self.nodes = nodes
+
+
+class OpenPath(NamedTuple):
+    nodes: list[str]
+    colliders: dict[str, str]  # each one on the path, and the observed node that opens it
+
+
+class Graph:
+    def __init__(self, parents: Mapping[str, tuple[str, ...]]) -> None:
+        """Every parent must be a key too. Raises `Cycle`."""
+        self.parents = parents
+        self.order = _topological(parents)
+        self._leaps: dict[str, Mapping[str, tuple[str, ...]]] = {}
+
+    @cached_property
+    def position(self) -> Mapping[str, int]:
+        """Where each node is in `order`."""
+        return {node: index for index, node in enumerate(self.order)}
+
+    def ancestors(self, nodes: Iterable[str]) -> set[str]:
+        """These nodes, and all from which arrows lead to them."""
+        found = set(nodes)
+        queue = list(found)
+        for node in queue:
+            for parent in self.parents[node]:
+                if parent not in found:
+                    found.add(parent)
+                    queue.append(parent)
+        return found
+
+    def directed_path(self, start: str, end: str) -> list[str] | None:
+        """The nodes along a shortest series of one or more arrows from `start` to `end`."""
+        below: dict[str, str] = {}
+        queue, floor = [end], self.position[start]
+        for node in queue:
+            for parent in self.parents[node]:
+                if parent not in below and self.position[parent] >= floor:
+                    below[parent] = node
+                    queue.append(parent)
+        path = [start]
+        while path[-1] in below:
+            path.append(below[path[-1]])
+        return path if start in below else None
+
+    def open_path(
+        self,
+        sets: Sequence[Collection[str]],
+        observed: Collection[str] = (),
+        children: Mapping[str, tuple[str, ...]] | None = None,
+    ) -> OpenPath | None:
+        """A path from one of the sets to a later one that is not blocked, or None if they are d-separated.
+
+        `children` are more observed nodes, which are not in the graph, each with its parents.
+
+        The search climbs from every given node at once, and never onto an observed one. Two nodes whose
+        climbs meet are linked by a common cause, and a path is open just if it is a series of such links
+        joined at observed nodes.
+        """
+        children = children or {}
+        blocked = set(observed)
+        side: dict[str, int] = {}
+        for index, nodes in enumerate(sets):
+            for node in nodes:
+                if node not in blocked and side.setdefault(node, index) != index:
+                    return OpenPath([node], {})
+        origin = {node: node for node in (*side, *observed, *children)}
+        position, parents = self.position, self.parents
+        busy = {position[node] // _STRETCH for node in origin if node not in children}
+        links = _Links(origin, side)
+        below: dict[str, str] = {}
+        queue = list(origin)
+        for node in queue:
+            mine = origin[node]
+            tops: Iterable[str]
+            if node in children:
+                tops = children[node]
+            elif position[node] // _STRETCH in busy:
+                tops = parents[node]
+            else:
+                tops = self._leaps.get(node) or self._leaps_from(node)
+            for top in tops:
+                if top not in origin:
+                    origin[top], below[top] = mine, node
+                    queue.append(top)
+                elif origin[top] != mine and top not in blocked and links.add(mine, origin[top], (node, top)):
+                    return self._spelt_out(links.between(mine, origin[top]), origin, below, children)
+        return None
+
+    def _leaps_from(self, start: str) -> Mapping[str, tuple[str, ...]]:
+        """The ancestors at which a climb leaves this node's stretch or ends, each with the nodes on the way.
+
+        Climbs that would meet inside the stretch also meet at one of these.
+        """
+        floor = self.position[start] // _STRETCH * _STRETCH
+        ways: dict[str, tuple[str, ...]] = {start: ()}
+        leaps: dict[str, tuple[str, ...]] = {}
+        queue = [start]
+        for node in queue:
+            for parent in filterfalse(ways.__contains__, self.parents[node]):
+                if self.position[parent] >= floor and self.parents[parent]:
+                    ways[parent] = (*ways[node], parent)
+                    queue.append(parent)
+                else:
+                    leaps.setdefault(parent, ways[node])
+            if len(leaps) > _WAYS_OUT:
+                leaps = dict.fromkeys(self.parents[start], ())
+                break
+        self._leaps[start] = leaps
+        return leaps
+
+    def _spelt_out(
+        self,
+        links: Iterable[tuple[str, _Step]],
+        origin: Mapping[str, str],
+        below: Mapping[str, str],
+        children: Mapping[str, tuple[str, ...]],
+    ) -> OpenPath:
+        """Walk up and down each link, cutting out every detour that comes back to the path."""
+
+        def descent(top: str, node: str | None) -> list[str]:
+            nodes = [top]
+            while node is not None:
+                nodes += self._leaps.get(node, {}).get(nodes[-1], ())[::-1]
+                nodes.append(node)
+                node = below.get(node)
+            return nodes
+
+        path: list[str] = []
+        turns: dict[int, str] = {}  # where the path sets off upwards, and from which given node
+        for start, (node, top) in links:
+            near, far = descent(top, node), descent(top, below.get(top))
+            if origin[node] != start:
+                near, far = far, near
+            for leg, rising in ((near[::-1], True), (far, False)):
+                joint = _splice(path, leg)
+                turns = {index: opener for index, opener in turns.items() if index < joint}
+                if rising and joint:
+                    turns[joint] = start
+        colliders = {
+            path[index]: opener
+            for index, opener in turns.items()
+            if path[index - 1] in (children.get(path[index]) or self.parents[path[index]])
+        }
+        return OpenPath(path, colliders)
+
+
+class _Links:
+    """A forest on the nodes that a search starts from. Those with a `side` are the ones to be separated."""
+
+    def __init__(self, nodes: Iterable[str], side: Mapping[str, int]) -> None:
+        self._side = side
+        self._trees = {node: [node] for node in nodes}  # each led by a node with a side, if it has one
+        self._steps: dict[str, dict[str, _Step]] = {node: {} for node in self._trees}
+
+    def add(self, a: str, b: str, step: _Step) -> bool:
+        """Link two nodes, and say whether that connects two sides."""
+        small, large = sorted((self._trees[a], self._trees[b]), key=len)
+        if small is large:
+            return False
+        self._steps[a][b] = self._steps[b][a] = step
+        if len({self._side.get(small[0]), self._side.get(large[0])} - {None}) == 2:
+            return True
+        if small[0] in self._side:
+            small[0], large[0] = large[0], small[0]
+            self._trees[large[0]] = large
+        large += small
+        self._trees.update(dict.fromkeys(small, large))
+        return False
+
+    def between(self, a: str, b: str) -> Iterator[tuple[str, _Step]]:
+        """The links from the earlier side to the later, through that of `a` and `b`, and where each starts."""
+        first, second = sorted((self._way(a, b), self._way(b, a)), key=lambda way: self._side[way[-1]])
+        nodes = first[::-1] + second
+        return ((node, self._steps[node][after]) for node, after in pairwise(nodes))
+
+    def _way(self, start: str, behind: str) -> list[str]:
+        """To the nearest node with a side, without turning back."""
+        ways = [[behind, start]]
+        for way in ways:
+            if way[-1] in self._side:
+                break
+            ways += ([*way, node] for node in self._steps[way[-1]] if node != way[-2])
+        return way[1:]
+
+
+def _splice(path: list[str], leg: list[str]) -> int:
+    """Continue the path along a leg, from the leg's last node that is on it. Gives that node's index."""
+    shorter, longer = sorted((path, leg), key=len)
+    shared = set(shorter).intersection(longer)
+    joint = next(filter(shared.__contains__, reversed(leg)), leg[0])
+    index = path.index(joint) if path else 0
+    path[index:] = leg[leg.index(joint) :]
+    return index
+
+
+def _topological(parents: Mapping[str, tuple[str, ...]]) -> tuple[str, ...]:
+    children: dict[str, list[str]] = {node: [] for node in parents}
+    for node, its in parents.items():
+        for parent in its:
+            children[parent].append(node)
+    waiting = {node: len(its) for node, its in parents.items()}
+    order = [node for node, count in waiting.items() if not count]
+    for node in order:
+        for child in children[node]:
+            waiting[child] -= 1
+            if not waiting[child]:
+                order.append(child)
+    if len(order) == len(parents):
+        return tuple(order)
+    # Each node that is left waits for another, so climbing from any of them runs into a cycle.
+    climbed: dict[str, int] = {}
+    node = next(filter(waiting.__getitem__, parents))
+    while node not in climbed:
+        climbed[node] = len(climbed)
+        node = next(filter(waiting.__getitem__, parents[node]))
+    raise Cycle([node, *list(climbed)[: climbed[node] : -1]])

@@ -1,0 +1,1 @@
+"""Bayesian networks: exact inference, and the files they are published in."""

@@ -1,0 +1,144 @@
+"""The nodes that inference works on: a network's own, and summaries that stand for parts of wide terms.
+
+`a or b or …` over forty nodes has 2^40 cases and two values. A summary is a new node that holds the value
+of a few of them, so that the whole becomes a chain of small tables.
+"""
+
+import math
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+
+import numpy as np
+
+from safetyspec.core import functions
+from safetyspec.core.graph import Graph
+from safetyspec.core.interval import Array
+from safetyspec.core.number import Number
+from safetyspec.core.terms import RELATIONS, Apply, Column, Constant, Term, apply, columns, evaluate, look_up
+from safetyspec.models.network.factors import Factor, factor
+from safetyspec.models.network.plan import check_size
+
+WIDE = 2**8  # cases of a term
+_SUMMARY_CELLS = 2**22
+_ASSOCIATIVE = frozenset({"and", "or", "+", "*", "min", "max"})
+_TRUTHS = RELATIONS | {"and", "or", "not"}
+_ERROR_OF_ONE = Constant(0.0, 1.0)
+
+
+class Nodes:
+    """Factors know a node by its number, which is its place in the topological order."""
+
+    def __init__(self, graph: Graph, table: Callable[[str], Number], values: Mapping[str, Array]) -> None:
+        self._graph, self._table, self._values = graph, table, values
+        self.names = list(graph.order)
+        self.numbers = dict(graph.position)
+        self._factors: dict[int, Factor] = {}
+        self._summaries: dict[Term, Term] = {}
+
+    def factor(self, number: int) -> Factor:
+        """A node's conditional table."""
+        if number not in self._factors:
+            name = self.names[number]
+            scope = (*map(self.numbers.__getitem__, self._graph.parents[name]), number)
+            self._factors[number] = factor(scope, self._table(name))
+        return self._factors[number]
+
+    def ancestral(self, numbers: Iterable[int]) -> list[Factor]:
+        """The tables of these nodes and of their ancestors. All others sum to 1."""
+        found = set(numbers)
+        queue = list(found)
+        for number in queue:
+            for parent in self.factor(number).scope:
+                if parent not in found:
+                    found.add(parent)
+                    queue.append(parent)
+        return [self._factors[number] for number in sorted(found)]
+
+    def size(self, number: int) -> int:
+        return int(self.factor(number).cells.shape[-1])
+
+    def values(self, number: int) -> Array:
+        values = self._values.get(self.names[number])
+        return np.arange(float(self.size(number))) if values is None else np.asarray(values, float)
+
+    def scope(self, *terms: Term) -> tuple[int, ...]:
+        return tuple(sorted(map(self.numbers.__getitem__, columns(*terms))))
+
+    def cases(self, *terms: Term) -> int:
+        return math.prod(map(self.size, self.scope(*terms)))
+
+    def tabulated(self, term: Term) -> tuple[tuple[int, ...], Number]:
+        """The nodes that a term reads and that vary, and its value with one axis for each."""
+        check_size(self.cases(term))
+        scope = tuple(number for number in self.scope(term) if self.size(number) > 1)
+        shape = tuple(map(self.size, scope))
+
+        def column(leaf: Term) -> Number:
+            assert isinstance(leaf, Column)
+            number = self.numbers[leaf.name]
+            return Number.of(self.values(number).reshape([-1 if each == number else 1 for each in scope]))
+
+        table = evaluate(term, column) if scope else evaluate(term, column).reshape()
+        own = np.ndim(table.value)
+        return scope, table.rearranged(lambda array: np.broadcast_to(array, shape + np.shape(array)[own:]))
+
+    def narrowed(self, terms: Sequence[Term]) -> Sequence[Term]:
+        """Terms with the same joint distribution, over as few cases as can be had."""
+        if self.cases(*terms) <= WIDE:
+            return terms
+        narrow = [self.narrow(term) for term in terms]
+        return min(terms, narrow, [*map(self._summary, narrow)], key=lambda each: self.cases(*each))
+
+    def narrow(self, term: Term) -> Term:
+        if not isinstance(term, Apply) or self.cases(term) <= WIDE:
+            return term
+        arguments = [self.narrow(argument) for argument in term.arguments]
+        if term.operator not in _ASSOCIATIVE:
+            return apply(term.operator, *map(self._summary, arguments), table=term.table)
+        parts: list[Term] = []
+        while arguments and self.cases(*parts) <= _SUMMARY_CELLS:
+            argument = arguments.pop(0)
+            if parts and self.cases(*parts, argument) > WIDE:
+                so_far = apply(term.operator, *parts)
+                if (summary := self._summary(so_far)) != so_far:
+                    parts = [summary]
+                argument = self._summary(argument)
+            parts.append(argument)
+        return apply(term.operator, *parts, *arguments)
+
+    def _summary(self, term: Term) -> Term:
+        """The same term as a function of one new node, if it has clearly fewer values than cases."""
+        if not isinstance(term, Apply) or not 2 < self.cases(term) <= _SUMMARY_CELLS:
+            return term
+        if term not in self._summaries:
+            self._summaries[term] = self._summarise(term)
+        return self._summaries[term]
+
+    def _summarise(self, term: Apply) -> Term:
+        scope, result = self.tabulated(term)
+        if result.reach is not None:
+            if term.operator not in _TRUTHS or not defined(result):
+                return term
+            sides = Number.stack([functions.negation(result), result])
+            return self._add(scope, sides.rearranged(lambda array: np.moveaxis(array, 0, len(scope))))
+        values, codes = np.unique(result.value.ravel(), return_inverse=True)
+        if 4 * len(values) > 3 * len(codes) or len(values) * len(codes) > _SUMMARY_CELLS:
+            return term
+        errors = np.zeros(len(values))
+        np.maximum.at(errors, codes, result.error.ravel())
+        node = self._add(scope, Number.exact(codes.reshape(*result.value.shape, 1) == np.arange(len(values))))
+        if not errors.any():
+            return look_up(node, values)
+        return apply("+", look_up(node, values), apply("*", look_up(node, errors), _ERROR_OF_ONE))
+
+    def _add(self, parents: Collection[int], table: Number) -> Column:
+        number = len(self.names)
+        name = f"\0{number}"  # no name in a spec or a file can hold this character
+        self.names.append(name)
+        self.numbers[name] = number
+        self._factors[number] = factor((*parents, number), table)
+        return Column(name)
+
+
+def defined(truth: Number) -> bool:
+    """In every case and in every world."""
+    return not np.isnan(truth.value + truth.bounds.low + truth.bounds.high).any()
