@@ -4,13 +4,18 @@ import re
 
 import yaml
 
-from safetyspec.core.diagnostics import Fault
+from safetyspec.core import limits
+from safetyspec.core.diagnostics import Fault, Span
 from safetyspec.syntax.mistakes import QUOTE_IT, Advice
 from safetyspec.syntax.source import HARD_SPACES, Source
 
 WHOLE_CLAIM = "write the whole claim, as in accuracy >= 0.92, or put the text in quotes"
 _SINGLE_QUOTES = "quote the whole expression with single quotes, or use block style with >"
 _INDENTATION = "line it up with the entries beside it"
+
+
+def too_deep(span: Span) -> Fault:
+    return Fault("too-deep", f"the YAML passes the limit on nesting, {limits.NESTING} deep", span)
 
 
 def explain(error: yaml.MarkedYAMLError, source: Source) -> Fault:
@@ -21,6 +26,8 @@ def explain(error: yaml.MarkedYAMLError, source: Source) -> Fault:
     if "simple key" in context or (at_end and re.search("quoted scalar|flow (seq|map)", context)):
         mark = error.context_mark
     row, column = (mark.line, mark.column) if mark else (0, 0)
+    if "nesting" in problem:  # the scanner reads ahead, and may meet its own limit first
+        return too_deep(source.span(row, column))
     line = source.lines[row]
     before, after = line[:column], line[column:]
     message, hint = (

@@ -11,7 +11,7 @@ import yaml
 from safetyspec.core import limits
 from safetyspec.core.diagnostics import Fault, Log, Span, located, suggestion
 from safetyspec.syntax import flow
-from safetyspec.syntax.breakage import WHOLE_CLAIM, explain
+from safetyspec.syntax.breakage import WHOLE_CLAIM, explain, too_deep
 from safetyspec.syntax.nodes import PLAIN, Entries, Items, Layout, Node, Scalar, argument
 from safetyspec.syntax.source import Event, Source
 from safetyspec.syntax.text import decode
@@ -20,6 +20,7 @@ __all__ = ["argument", "load"]
 
 _PROPERTIES = re.compile(r"(?:\s|&[\w-]+|![^\s,\[\]{}]*|#.*)*")
 _ENDS = (yaml.SequenceEndEvent, yaml.MappingEndEvent)
+_STEPS: dict[type, int] = {yaml.SequenceStartEvent: 1, yaml.MappingStartEvent: 1, **dict.fromkeys(_ENDS, -1)}
 _SURROGATE = r"[\ud800-\udfff]"
 
 
@@ -36,6 +37,8 @@ def load(raw: bytes, file: str, log: Log) -> Node | None:
                 return _Builder(source, log).document()
         except yaml.MarkedYAMLError as error:
             raise explain(error, source) from None
+        except (ValueError, OverflowError):  # PyYAML lets these through, with no place
+            raise Fault("yaml", "a \\U or % escape stands for no character", hint="remove it") from None
 
 
 @contextmanager
@@ -62,15 +65,12 @@ def _refuse_crowded(source: Source) -> None:
     count = depth = 0
     with suppress(yaml.MarkedYAMLError):
         for event in source.yaml_events():
-            if isinstance(event, yaml.NodeEvent):
-                count += 1
-                depth += isinstance(event, yaml.CollectionStartEvent)
-                if count > limits.YAML_NODES:
-                    raise _too_many(source.start(event))
-            elif (depth := depth - 1) < 0:
-                return
-            if depth > limits.NESTING:
-                return
+            if step := _STEPS.get(type(event)):
+                depth += step
+                if not 0 < depth <= limits.NESTING:
+                    return
+            if step != -1 and (count := count + 1) > limits.YAML_NODES:
+                raise _too_many(source.start(event))
 
 
 class _Anchored(NamedTuple):
@@ -104,14 +104,15 @@ class _Builder:
 
     def node(self, event: Event, depth: int) -> Node:
         """The node that starts with `event`, inside `depth` collections."""
-        kind, mark = type(event), event.start_mark
+        kind = type(event)
         if kind is yaml.AliasEvent:
             return self.alias(event, depth)
         if event.anchor is not None or event.tag is not None:
             return self.marked(event, depth)
         if kind is yaml.ScalarEvent:
+            mark = event.start_mark
             return self.scalar(event, mark.line, mark.column)
-        return self.collection(event, self.source.span(mark.line, mark.column), depth + 1)
+        return self.collection(event, self.source.start(event), depth + 1)
 
     def marked(self, event: Event, depth: int) -> Node:
         """A node with an anchor or a tag, where YAML puts its start."""
@@ -161,7 +162,7 @@ class _Builder:
         if depth > self.deepest:
             self.deepest = depth
         if depth > limits.NESTING:
-            raise Fault("too-deep", f"the YAML passes the limit on nesting, {limits.NESTING} deep", span)
+            raise too_deep(span)
         if self.count > limits.YAML_NODES:
             raise _too_many(span)
 

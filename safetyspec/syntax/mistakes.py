@@ -112,6 +112,12 @@ def _hint(previous: Token | None, token: Token) -> str | None:
             return _OTHER_WORDS
     if previous and previous.kind == "in":
         return "write a set as x in {a, b}, and a range as 1 <= x <= 2"
+    if (
+        previous
+        and previous.kind in KEYWORDS
+        and token.kind in ("=", "!=", "<", "<=", ">", ">=", ",", ")", "]")
+    ):
+        return keyword_as_name(previous)[1]
     if not token.text.isprintable():
         return "delete it"
     if token.kind in ("stray", ":", ".", "@", "?", "\\"):

@@ -1,9 +1,11 @@
 """Expressions back to text that parses to the same tree, with no bracket to spare."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
+from safetyspec.core.diagnostics import Fault
 from safetyspec.syntax.parser import INFIX, PREFIX, Level
-from safetyspec.syntax.tokens import KEYWORDS, NUMBER, is_word
+from safetyspec.syntax.tokens import KEYWORDS, NUMBER, is_word, number_value
 from safetyspec.syntax.tree import (
     Call,
     Chain,
@@ -41,7 +43,13 @@ def show_name(text: str) -> str:
 
 def show_outcome(text: str) -> str:
     """An outcome as it would stand beside `=`."""
-    return text if _is_name(text) or NUMBER.fullmatch(text) else _enclose(text, '"')
+    return text if _is_name(text) or _is_numeral(text) else _enclose(text, '"')
+
+
+def _is_numeral(text: str) -> bool:
+    with suppress(Fault):  # a code such as 1e999 is past what a float holds
+        return NUMBER.fullmatch(text) is not None and number_value(text) >= 0
+    return False
 
 
 def _is_name(text: str) -> bool:

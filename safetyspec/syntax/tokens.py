@@ -84,7 +84,7 @@ def unquote(text: str) -> str:
     return text[1:-1].replace(text[0] * 2, text[0])
 
 
-def number_value(text: str, span: Span) -> float:
+def number_value(text: str, span: Span | None = None) -> float:
     """The float nearest to a `NUMBER`."""
     digits = text
     if text[-1] == "%":  # moving the point rounds once, and dividing by 100 would round twice
