@@ -1,0 +1,25 @@
+"""`graph`: structure without numbers."""
+
+from itertools import pairwise
+
+from safetyspec.core.diagnostics import Span, located
+from safetyspec.core.graph import Cycle, Graph
+from safetyspec.core.terms import Column, Variable
+from safetyspec.spec import draft
+from safetyspec.spec.bind.outline import Context, Outline
+
+
+def outline(declared: draft.Distribution, context: Context) -> Outline:
+    assert isinstance(declared.body, draft.Graph)
+    chains = declared.body.chains
+    arrows: dict[str, dict[str, Span]] = {node.text: {} for chain in chains for node in chain}
+    for chain in chains:
+        for tail, head in pairwise(chain):
+            arrows[head.text].setdefault(tail.text, head.span)
+    try:
+        graph = Graph({node: tuple(parents) for node, parents in arrows.items()})
+    except Cycle as cycle:
+        closing = max(arrows[head][tail] for tail, head in pairwise([*cycle.nodes, cycle.nodes[0]]))
+        with located(closing):
+            raise
+    return Outline({node: Variable(node, Column(node), unread=True) for node in arrows}, None, graph=graph)
