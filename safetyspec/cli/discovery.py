@@ -3,7 +3,7 @@
 import glob
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, NoReturn
@@ -24,36 +24,35 @@ class _Reading(NamedTuple):
 def find_specs(paths: Sequence[Path]) -> list[Path]:
     """The files among `paths`, and the YAML files under its folders that are no other spec's input."""
     if not (paths := paths or _defaults()):
-        hint = 'name a spec or a folder, or start one with "safetyspec init"'
-        raise Fault(
-            "nothing-to-check", 'there is no "safetyspec.yaml" and no "specs" folder here', None, hint
-        )
+        message = 'there is no "safetyspec.yaml" and no "specs" folder here'
+        raise Fault("nothing-to-check", message, None, 'name a spec, or start one with "safetyspec init"')
     found: dict[Path, Path] = {}
     for path in paths:
-        if not (files := _files(path)):
+        if not (files := _files(path, _refuse)):
             raise Fault("nothing-to-check", f'there is no .yaml or .yml file under "{path}"')
         for file in files:
-            found.setdefault(real(file), file)
-    optional = found.keys() - map(real, paths)
-    if not optional or len(found) == 1:
-        return list(found.values())
-    readings = {place: _read(file) for place, file in found.items()}
-    names = {place: reading.names - {place} for place, reading in readings.items()}
-    named = set().union(*names.values())
-    # A file is left out only on the word of one that is certainly checked, and never if it has requirements.
-    checked = {place for place in found if readings[place].has_requirements or place not in named & optional}
-    inputs = set().union(*(names[place] for place in checked))
-    return [file for place, file in found.items() if place in checked or place not in inputs]
+            # Two links to one spec are two specs, since each reads the files beside itself.
+            found.setdefault(real(file.parent) / file.name, file)
+    return _without_inputs(list(found.values()), given=set(map(real, paths)))
 
 
-def inputs_of(paths: Iterable[Path], data: Iterable[Path]) -> set[Path]:
+def _without_inputs(files: list[Path], given: set[Path]) -> list[Path]:
+    """A file is left out only on the word of one that is checked, and never if it has requirements."""
+    if len(files) == 1 or given.issuperset(map(real, files)):
+        return files
+    readings = {file: _read(file) for file in files}
+    named = {name for file, reading in readings.items() for name in reading.names - {real(file)}} - given
+    checked = {file for file in files if readings[file].has_requirements or real(file) not in named}
+    inputs = {name for file in checked for name in readings[file].names}
+    return [file for file in files if file in checked or real(file) not in inputs]
+
+
+def inputs_of(paths: Sequence[Path], data: Iterable[Path]) -> set[Path]:
     """Every file or pattern that checking `paths`, with these replacements for their data, might read."""
-    inputs = _expanded(data)
-    for path in list(paths) or _defaults():
-        with suppress(Fault):
-            for file in _files(path):
-                inputs |= {real(file), *_read(file).names}
-    return inputs
+    if not any(map(os.path.lexists, paths)):  # then they may be the remains of a misspelt option
+        paths = [*paths, *_defaults()]
+    specs = [file for path in paths for file in _files(path)]
+    return _expanded(data).union(map(real, specs), *(_read(spec).names for spec in specs))
 
 
 def real(path: Path) -> Path:
@@ -64,19 +63,19 @@ def _defaults() -> list[Path]:
     return [path for path in DEFAULT_PATHS if os.path.lexists(path)]
 
 
-def _files(path: Path) -> list[Path]:
-    return sorted(_walk(path)) if os.path.isdir(path) else [path]  # noqa: PTH112 (`Path.is_dir` may raise)
+def _refuse(error: OSError) -> NoReturn:
+    raise Fault("unreadable-file", f'cannot read "{error.filename}": {str(error.strerror).lower()}')
 
 
-def _walk(top: Path) -> Iterator[Path]:
-    def refuse(error: OSError) -> NoReturn:
-        raise Fault("unreadable-file", f'cannot read "{error.filename}": {str(error.strerror).lower()}')
-
-    seen = set()
-    for folder, subfolders, files in os.walk(top, onerror=refuse, followlinks=True):
+def _files(path: Path, on_error: Callable[[OSError], None] | None = None) -> list[Path]:
+    if not os.path.isdir(path):  # noqa: PTH112 (`Path.is_dir` may raise)
+        return [path]
+    found, seen = [], set()
+    for folder, subfolders, names in os.walk(path, onerror=on_error, followlinks=True):
         seen.add(real(Path(folder)))
         subfolders[:] = sorted(name for name in subfolders if real(Path(folder, name)) not in seen)
-        yield from (Path(folder, name) for name in files if name.lower().endswith(SUFFIXES))
+        found += [Path(folder, name) for name in names if name.lower().endswith(SUFFIXES)]
+    return sorted(found)
 
 
 def _read(spec: Path) -> _Reading:

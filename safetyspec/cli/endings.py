@@ -1,72 +1,50 @@
 """Every way in which a command can end, and its exit code. Only a command that ran to its end gives 0."""
 
-import signal
+import re
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 
 import click
 
 from safetyspec.cli import streams
 from safetyspec.cli.app import COMMANDS, app, command_named
-from safetyspec.cli.reporting import Closed, Reporting
+from safetyspec.cli.reporting import Reporting
+from safetyspec.cli.signals import Stop
 from safetyspec.core.diagnostics import Diagnostic, Fault
 from safetyspec.core.results import EXIT_CODES
 from safetyspec.reports.screen import Screen
+from safetyspec.reports.wording import plain, sentence
 
 BAD_INPUT = EXIT_CODES["error"]
 BUG = 4
 SIGNALLED = 128  # plus the signal's number, as shells have it
 CLOSED_PIPE = SIGNALLED + 13
+INTERRUPTED = Diagnostic("error", "interrupted", "stopped before the end")
 
 
-def run(args: Sequence[str]) -> int:
-    with _signals() as received:
-        try:
-            code = app.main(list(args), "safetyspec", standalone_mode=False)
-            if received:  # and some library swallowed the exception
-                raise KeyboardInterrupt
-            return int(code)
-        except click.exceptions.NoArgsIsHelpError as error:
-            streams.complain(error.format_message() + "\n")
-            return BAD_INPUT
-        except Closed as closed:
-            if isinstance(closed.__cause__, BrokenPipeError):
-                return CLOSED_PIPE
-            message = f"cannot write to standard output: {_cause(closed.__cause__)}"
-            _complain(Diagnostic("error", "unwritable-output", message))
-            return BAD_INPUT
-        except (Exception, KeyboardInterrupt) as error:
-            # A library may turn an interruption into an error of its own, so the signal decides.
-            if received:
-                code, diagnostic = SIGNALLED + received[0], Diagnostic("error", "interrupted", "interrupted")
-            else:
-                code, diagnostic = _diagnose(error)
-            received.append(0)  # from here on, a signal must not cut the last report short
-            if code == BUG:
-                _confess(error, diagnostic, args)
-            else:
-                _complain(diagnostic)
-            _abandon(args, diagnostic)
-            return code
-
-
-@contextmanager
-def _signals() -> Iterator[list[int]]:
-    """Make the first request to stop an exception, so that temporary files are removed on the way out."""
-    received: list[int] = []
-
-    def stop(number: int, frame: object) -> None:
-        received.append(number)
-        if 0 not in received:
-            raise KeyboardInterrupt
-
-    before = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
+def run(args: Sequence[str], stop: Stop) -> int:
     try:
-        yield received
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
+        with stop.allowed():
+            return int(app.main(list(args), "safetyspec", standalone_mode=False))
+    except click.exceptions.NoArgsIsHelpError as error:
+        streams.complain(error.format_message() + "\n")
+        return BAD_INPUT
+    except streams.Closed as closed:
+        if isinstance(closed.__cause__, BrokenPipeError):
+            return CLOSED_PIPE
+        message = f"cannot write to standard output: {_cause(closed.__cause__)}"
+        _complain(Diagnostic("error", "unwritable-output", message))
+        return BAD_INPUT
+    except (Exception, KeyboardInterrupt) as error:
+        # A library may turn an interruption into an error of its own, so the signal decides.
+        code, diagnostic = (SIGNALLED + stop.signal, INTERRUPTED) if stop.signal else _diagnose(error)
+        if code == BUG:
+            _confess(error, diagnostic, args)
+        else:
+            _complain(diagnostic)
+        _abandon(args, diagnostic)
+        return code
 
 
 def _diagnose(error: BaseException) -> tuple[int, Diagnostic]:
@@ -74,7 +52,7 @@ def _diagnose(error: BaseException) -> tuple[int, Diagnostic]:
         case Fault():
             return BAD_INPUT, error.diagnostic
         case click.UsageError():
-            message = error.format_message().rstrip(".")
+            message = error.format_message().rstrip(".").replace(". Did you", "; did you")
             hint = f'see "{error.ctx.command_path if error.ctx else "safetyspec"} --help"'
             return BAD_INPUT, Diagnostic("error", "usage", message[:1].lower() + message[1:], None, hint)
         case MemoryError():
@@ -99,10 +77,7 @@ def _complain(diagnostic: Diagnostic) -> None:
 
 
 def _confess(error: BaseException, diagnostic: Diagnostic, args: Sequence[str]) -> None:
-    import re
     import traceback
-
-    from safetyspec.reports.wording import plain, sentence
 
     verbose = any(re.fullmatch(r"--verbose|-v+(o.*)?", word) for word in args)
     trace = "".join(traceback.format_exception(error)).splitlines() if verbose else []

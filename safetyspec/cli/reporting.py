@@ -18,10 +18,6 @@ from safetyspec.reports import EXTENSIONS, Formats
 UNFINISHED = Diagnostic("error", "unfinished", "safetyspec is still running, or was stopped before it ended")
 
 
-class Closed(Exception):
-    """Standard output took no more, after the report files were written."""
-
-
 @dataclass(frozen=True)
 class Delivery:
     """Where one command's findings go."""
@@ -46,10 +42,7 @@ class Delivery:
     def show(self, findings: object) -> None:
         view = streams.view_of(sys.stdout, self.verbosity)
         text = self.formats.render(self.format, findings, view)
-        try:
-            streams.emit(text, view.encoding if self.format == "terminal" else "utf-8")
-        except OSError as error:
-            raise Closed from error
+        streams.emit(text, view.encoding if self.format == "terminal" else "utf-8")
 
     def abandon(self, diagnostic: Diagnostic) -> None:
         """Report, wherever that is still possible, that the command could not do its work."""
@@ -57,7 +50,7 @@ class Delivery:
         with suppress(Fault):
             self.save(findings, self.files)
         if self.format != "terminal":
-            with suppress(Closed):
+            with suppress(streams.Closed):
                 self.show(findings)
 
 
@@ -124,7 +117,8 @@ class Reporting(click.Command):
         found = {key: value if isinstance(value, tuple) else () for key, value in given.items()}
         files = [file for file in map(Path, found["output"]) if file.suffix.lower() in self.extensions]
         paths = [Path(word) for word in found["words"] if not word.startswith("-")]
-        data = [Path(word.partition("=")[2]) for word in (*found.get("data", ()), *found["words"])]
+        pairs = (*found.get("data", ()), *found["words"])  # after a misspelt --data, its pair is a word
+        data = [Path(pair.partition("=")[2]) for pair in pairs if "=" in pair]
         inputs = inputs_of(paths, data) if files else set()
         return Delivery(
             self.formats,

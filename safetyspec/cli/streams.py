@@ -11,10 +11,16 @@ from typing import TextIO
 from safetyspec.reports import View
 
 
+class Closed(Exception):
+    """Standard output takes no more."""
+
+
 def view_of(stream: TextIO | None, verbosity: int = 0) -> View:
     attended = bool(stream and stream.isatty()) and os.environ.get("TERM") != "dumb"
     forced = os.environ.get("FORCE_COLOR", "") not in ("", "0")
-    folder = Path.cwd()
+    folder = Path()
+    with suppress(OSError):  # it may have been deleted
+        folder = Path.cwd()
     repository = next(
         (place for place in (folder, *folder.parents) if os.path.lexists(place / ".git")), folder
     )
@@ -29,8 +35,11 @@ def view_of(stream: TextIO | None, verbosity: int = 0) -> View:
 
 
 def emit(text: str, encoding: str = "utf-8") -> None:
-    """Write all of `text` to standard output, or raise."""
-    _write(sys.stdout, text, encoding)
+    """Write all of `text` to standard output, or raise `Closed`."""
+    try:
+        _write(sys.stdout, text, encoding)
+    except OSError as error:
+        raise Closed from error
 
 
 def complain(text: str) -> None:

@@ -1,4 +1,4 @@
-"""The report for programs: strict JSON, in a stable order. Fields may be added; none is renamed or removed."""
+"""The report for programs: strict JSON, in a stable order. Fields are added, never renamed or removed."""
 
 import json
 import math

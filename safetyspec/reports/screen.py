@@ -1,6 +1,5 @@
 """Lines for a terminal: as wide as it is, in the characters it has, with colour if it wants any."""
 
-import textwrap
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -8,7 +7,7 @@ from click import style
 
 from safetyspec.core.diagnostics import Diagnostic
 from safetyspec.reports import View
-from safetyspec.reports.wording import plain
+from safetyspec.reports.wording import place, plain
 
 STYLES: dict[str, dict[str, Any]] = {
     "pass": {"fg": "green", "bold": True},
@@ -22,10 +21,9 @@ STYLES: dict[str, dict[str, Any]] = {
     "faint": {"dim": True},
 }
 TAGS = {"pass": "PASS", "fail": "FAIL", "inconclusive": "????"}
-_IN_ASCII = {
-    **{"→": "->", "←": "<-", "⊥": "_||_", "‖": "||", "≤": "<=", "≥": ">=", "≠": "!=", "≈": "~"},
-    **{"·": "-", "–": "-", "—": "-", "−": "-", "…": "...", "×": "x", "±": "+/-", "∞": "inf"},
-}
+_IN_ASCII = dict(
+    zip("→←⊥‖≤≥≠≈·–—−…×±∞", "-> <- _||_ || <= >= != ~ - - - - ... x +/- inf".split(), strict=True)  # noqa: SIM905
+)
 
 
 def cells(text: str) -> int:
@@ -69,10 +67,13 @@ class Screen:
         text, room = self.legible(text), max(20, self.view.width - indent)
         if cells(text) <= room:
             return [text]
-        room = min(room, room * len(text) // cells(text))  # textwrap counts a wide character as one
-        return textwrap.wrap(
-            text, room, subsequent_indent=" " * hang, break_long_words=False, break_on_hyphens=False
-        ) or [""]
+        lines: list[str] = []
+        for word in text.split():  # not textwrap, which takes a wide character for one column
+            if lines and cells(lines[-1]) + 1 + cells(word) <= room:
+                lines[-1] += f" {word}"
+            else:
+                lines.append(" " * hang * bool(lines) + word)
+        return lines or [""]
 
     def say(self, text: str, indent: int = 0, role: str | None = None, lead: str = "", hang: int = 2) -> None:
         """Wrap text at an indent. `lead` is ready to print, and fills the first line's indent."""
@@ -101,7 +102,7 @@ class Screen:
         self.lines.append(self.paint(label, diagnostic.level) + self.paint(first[len(label) :], "strong"))
         self.lines += [self.paint(line, "strong") for line in rest]
         margin = " " * max(2, len(str(span.line)) if span else 0)
-        if where := f"{span.file}:{span.line}:{span.column}" if span else path:
+        if where := place(diagnostic, path):
             self.lines.append(f"{margin}{self.paint('-->', 'faint')} {self.legible(where)}")
         if span and span.source.strip():
             source, start, width = self._excerpt(span.source, span.column - 1, span.width, len(margin) + 3)

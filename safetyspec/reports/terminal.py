@@ -23,17 +23,17 @@ def render(run: Run, view: View) -> str:
     for spec in run.specs:
         _spec(screen, spec)
     screen.gap()
-    ending = f" · {wording.gate(run)}" if run.command == "check" else ""
-    screen.say(wording.tally(run) + ending, role=run.verdict)
+    tally, gate = wording.tally(run), wording.gate(run) if run.command == "check" else ""
+    both = " · ".join(filter(None, (tally, gate)))
+    for line in (both,) if len(both) <= view.width else filter(None, (tally, gate)):
+        screen.say(line, role=run.verdict)
     return str(screen)
 
 
 def _spec(screen: Screen, spec: SpecReport) -> None:
     quiet = screen.view.verbosity < 0
     rows = [
-        Row(
-            *map(screen.legible, (title, result.claim * (result.claim != result.id), result.headline)), result
-        )
+        _row(screen, title, result)
         for title, result in wording.titled(spec)
         if not (quiet and result.verdict == "pass")
     ]
@@ -52,6 +52,12 @@ def _spec(screen: Screen, spec: SpecReport) -> None:
     for diagnostic in spec.diagnostics:
         if not (quiet and diagnostic.level == "note"):
             screen.diagnostic(diagnostic, spec.path)
+
+
+def _row(screen: Screen, title: str, result: Result) -> Row:
+    """The group follows the claim, where it does not widen the column of ids."""
+    parts = (title, "") if result.id == result.claim else (result.id, result.claim + title[len(result.id) :])
+    return Row(screen.legible(parts[0]), screen.legible(parts[1]), screen.legible(result.headline), result)
 
 
 def _columns(rows: Sequence[Row], room: int) -> tuple[int, int]:
@@ -78,8 +84,9 @@ def _result(screen: Screen, row: Row, claims_at: int, headlines_at: int, strict:
         if row.claim:
             screen.say(row.claim, INDENT)
     else:
-        if headline and cells(opening) + GUTTER <= headlines_at <= room - cells(headline):
-            opening, headline = padded(opening, headlines_at) + headline, ""
+        if headline and cells(opening) + GUTTER + cells(headline) <= room:
+            column = min(headlines_at, room - cells(headline))
+            opening, headline = padded(opening + " " * GUTTER, column) + headline, ""
         screen.lines.append(tag + screen.paint(row.title, "strong") + opening[len(row.title) :])
     if headline:
         screen.say(headline, INDENT + claims_at * (claims_at + cells(headline) <= room))

@@ -51,6 +51,17 @@ def remarks(result: Result, strict: bool, verbose: bool = False) -> list[str]:
     return list(filter(None, (*reasons, *result.cautions, excuse(result, strict))))
 
 
+def account(result: Result, strict: bool, verbose: bool = False) -> list[str]:
+    """The claim, by how much it holds or fails, and why, as lines that stand alone."""
+    lines = (f"{result.verdict}: {result.claim}", result.headline, *remarks(result, strict, verbose))
+    return [plain(line) for line in lines if line]
+
+
+def closes(diagnostic: Diagnostic, strict: bool) -> bool:
+    """Whether the diagnostic closes the gate."""
+    return diagnostic.level == "error" or (strict and diagnostic.level == "warning")
+
+
 def place(diagnostic: Diagnostic, path: str) -> str:
     span = diagnostic.span
     return f"{span.file}:{span.line}:{span.column}" if span else path
@@ -120,6 +131,8 @@ def tally(run: Run) -> str:
 def gate(run: Run) -> str:
     if run.verdict == "pass":
         return "the gate is open"
-    if any(spec.strict and found.level == "warning" for spec in run.specs for found in spec.diagnostics):
+    if run.verdict == "fail" and any(
+        spec.strict and found.level == "warning" for spec in run.specs for found in spec.diagnostics
+    ):
         return "the gate is closed (under --strict, warnings count)"
     return "the gate is closed"

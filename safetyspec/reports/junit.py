@@ -1,0 +1,62 @@
+"""JUnit XML: a suite for each spec and a test for each result. It is red exactly when the gate is closed."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from safetyspec.core.results import Run, SpecReport
+from safetyspec.reports import View, wording
+from safetyspec.reports.wording import plain
+
+
+class Case(NamedTuple):
+    name: str
+    outcome: str | None  # the name of its element; a pass has none
+    kind: str
+    lines: list[str]
+
+
+def render(run: Run, view: View) -> str:
+    root = Element("testsuites", name="safetyspec")
+    root.extend(_suite(spec, view) for spec in run.specs)
+    root.attrib |= _counts(root)
+    indent(root)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
+
+
+def _counts(element: Element) -> dict[str, str]:
+    tags = {"tests": "testcase", "failures": "failure", "errors": "error"}
+    return {name: str(len(element.findall(f".//{tag}"))) for name, tag in tags.items()}
+
+
+def _suite(spec: SpecReport, view: View) -> Element:
+    path = plain(spec.path) or "safetyspec"
+    suite = Element("testsuite", name=plain(spec.name or path))
+    taken: Counter[str] = Counter()
+    for name, outcome, kind, lines in list(_cases(spec, view)) or [Case("spec", None, "pass", [])]:
+        taken[name] += 1  # GitLab keeps only the first of two tests with one name
+        unique = f"{name} ({taken[name]})" if taken[name] > 1 else name
+        case = SubElement(suite, "testcase", name=unique, classname=path)
+        # Jenkins shows the message, and GitLab the text.
+        attributes = {"message": "; ".join(lines), "type": kind} if outcome else {}
+        SubElement(case, outcome or "system-out", attributes).text = "\n".join(lines)
+    suite.attrib |= _counts(suite) | {"skipped": str(len(suite.findall(".//skipped")))}
+    return suite
+
+
+def _cases(spec: SpecReport, view: View) -> Iterator[Case]:
+    for found in spec.diagnostics:
+        outcome = "error" if found.level == "error" else "failure"
+        line = ": ".join(filter(None, (wording.place(found, spec.path), wording.sentence(found))))
+        closes = wording.closes(found, spec.strict)
+        yield Case(
+            f"{found.level}[{found.code}]", outcome if closes else "skipped", found.code, [plain(line)]
+        )
+    # A skipped test counts as green, so what is inconclusive must be an error.
+    outcomes = {"pass": None, "fail": "failure", "inconclusive": "error"}
+    for title, result in wording.titled(spec):
+        shown = "skipped" if wording.excuse(result, spec.strict) else outcomes[result.verdict]
+        yield Case(
+            plain(title), shown, result.verdict, wording.account(result, spec.strict, view.verbosity > 0)
+        )

@@ -1,0 +1,57 @@
+"""What a code host shows on a line of a spec: diagnostics, and the requirements that did not pass."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from safetyspec.core.diagnostics import Level, Span
+from safetyspec.core.results import Run, SpecReport, Waiver
+from safetyspec.reports import View, wording
+from safetyspec.reports.wording import plain
+
+
+@dataclass(frozen=True)
+class Problem:
+    level: Level  # "error" exactly when it closes the gate
+    rule: str  # a diagnostic's code, or a requirement's id
+    is_requirement: bool
+    title: str
+    lines: list[str]
+    file: PurePath | None  # from the root of the repository, if it lies within
+    span: Span | None
+    waiver: Waiver | None = None
+
+
+def problems(run: Run, view: View) -> list[Problem]:
+    """Those that close the gate come first, because hosts show only so many."""
+    found = [problem for spec in run.specs for problem in _problems(spec, view)]
+    return sorted(found, key=lambda problem: problem.level != "error")
+
+
+def _problems(spec: SpecReport, view: View) -> Iterator[Problem]:
+    for found in spec.diagnostics:
+        level = "error" if wording.closes(found, spec.strict) else found.level
+        file = _located(found.span.file if found.span else spec.path, view)
+        yield Problem(
+            level, found.code, False, found.code, [plain(wording.sentence(found))], file, found.span
+        )
+    for title, result in wording.titled(spec):
+        if result.verdict != "pass":
+            yield Problem(
+                "error" if result.gates(spec.strict) else "warning",
+                plain(result.id),
+                True,
+                plain(title),
+                wording.account(result, spec.strict),
+                _located(result.span.file, view),
+                result.span,
+                result.waiver if result.waived else None,
+            )
+
+
+def _located(file: str, view: View) -> PurePath | None:
+    if not file:
+        return None
+    path = PurePath(os.path.normpath(PurePath(view.folder, file)))
+    return path.relative_to(view.repository) if path.is_relative_to(view.repository) else path

@@ -1,0 +1,136 @@
+"""Each format, read back by a parser of its own, says what the run found and keeps users' text as text."""
+
+import json
+import re
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import jsonschema
+import numpy as np
+import pytest
+from markdown_it import MarkdownIt
+
+from safetyspec.reports import RUN, View
+from safetyspec.reports.json import document
+from safetyspec.reports.schema import report_schema
+from tests.reports.samples import ACCURATE, EVERYTHING, MARKUP, RARE_HARM, RUNS, run, saying
+
+every_run = pytest.mark.parametrize("found", RUNS.values(), ids=RUNS)
+
+
+def shown(format, found, **view):
+    return RUN.render(format, found, View(**view))
+
+
+def sarif(found, **view):
+    return json.loads(shown("sarif", found, **view))["runs"][0]
+
+
+@pytest.mark.parametrize("format", RUN.renderers)
+def test_control_characters_never_reach_the_reader(format):
+    text = shown(format, RUNS["controls"], verbosity=1)
+    assert all(line.isprintable() for line in text.split("\n"))
+    assert not re.search(r"^::error::forged", text, re.MULTILINE)
+
+
+@every_run
+def test_json_is_strict_and_has_exactly_the_fields_of_its_schema(found):
+    def closed(schema):
+        if not isinstance(schema, dict):
+            return schema
+        inner = {key: closed(value) for key, value in schema.items()}
+        return inner | ({"additionalProperties": False} if "required" in schema else {})
+
+    report = json.loads(shown("json", found), parse_constant=pytest.fail)
+    jsonschema.Draft202012Validator(closed(report_schema())).validate(report)
+    assert report == document(found)
+    assert report["verdict"] == found.verdict
+
+
+def test_the_report_schema_is_a_schema_that_refuses_something():
+    jsonschema.Draft202012Validator.check_schema(report_schema())
+    report = document(EVERYTHING)
+    report["specs"][0]["results"][0]["value"] = "high"
+    assert not jsonschema.Draft202012Validator(report_schema()).is_valid(report)
+
+
+def test_json_spells_what_it_has_no_number_for():
+    odd = replace(ACCURATE, value=np.float64("nan"), range=(-np.inf, np.float64("inf")), rows=np.int64(3))
+    result = json.loads(shown("json", run(odd)))["specs"][0]["results"][0]
+    assert (result["value"], result["range"], result["rows"]) == (None, ["-inf", "inf"], 3)
+
+
+@every_run
+def test_junit_is_red_exactly_when_the_gate_is_closed(found):
+    root = ElementTree.fromstring(shown("junit", found).encode())
+    red = root.findall(".//failure") + root.findall(".//error")
+    assert bool(red) == (found.verdict != "pass")
+    assert int(root.get("failures")) + int(root.get("errors")) == len(red)
+    assert all(element.text and element.get("message") for element in red)
+    names = [(case.get("classname"), case.get("name")) for case in root.iter("testcase")]
+    assert len(set(names)) == len(names) == int(root.get("tests")) > 0
+
+
+@pytest.mark.parametrize(
+    ("name", "element"), [("failing", "failure"), ("inconclusive", "error"), ("waived", "skipped")]
+)
+def test_junit_outcomes(name, element):
+    assert ElementTree.fromstring(shown("junit", RUNS[name])).find(".//testcase[2]")[0].tag == element
+
+
+@every_run
+def test_code_hosts_get_an_error_exactly_when_the_gate_is_closed(found):
+    log = sarif(found)
+    levels = [item["level"] for item in log["results"] + log["invocations"][0]["toolExecutionNotifications"]]
+    lines = shown("github", found).splitlines()
+    assert all(re.fullmatch(r"::(error|warning|notice) \w+=[^:,]*(,\w+=[^:,]*)*::.+", line) for line in lines)
+    assert levels.count("error") == sum(line.startswith("::error") for line in lines)
+    assert ("error" in levels) == (found.verdict != "pass")
+    rules = [rule["id"] for rule in log["tool"]["driver"]["rules"]]
+    assert sorted(rules) == sorted({result["ruleId"] for result in log["results"]})
+
+
+def test_sarif_holds_problems_only_and_marks_the_waived():
+    assert sarif(RUNS["passing"])["results"] == []
+    (waived,) = sarif(RUNS["waived"])["results"]
+    assert "retraining" in waived["suppressions"][0]["justification"]
+
+
+@pytest.mark.parametrize(
+    ("file", "uri"),
+    [
+        ("a b.yaml", "models/a%20b.yaml"),
+        ("../top.yaml", "top.yaml"),
+        ("/repo/x.yaml", "x.yaml"),
+        ("/elsewhere/x.yaml", "file:///elsewhere/x.yaml"),
+    ],
+)
+def test_sarif_paths_start_at_the_repository(file, uri):
+    found = run(replace(RARE_HARM, span=RARE_HARM.span._replace(file=file)))
+    (result,) = sarif(found, folder="/repo/models", repository="/repo")["results"]
+    assert result["locations"][0]["physicalLocation"] == {
+        "artifactLocation": {"uri": uri},
+        "region": {"startLine": 11, "startColumn": 14, "endColumn": 27},
+    }
+
+
+def test_sarif_messages_hold_no_placeholder_or_link():
+    assert "{{0}} [a] (b)" in sarif(saying("{0} [a](b)"))["results"][0]["message"]["text"]
+
+
+def test_an_annotation_escapes_its_properties_and_its_message():
+    first = shown("github", run(replace(RARE_HARM, id="a:b,50%"))).splitlines()[0]
+    assert first == (
+        "::error file=specs/lending.yaml,line=11,col=14,endColumn=27,title=a%3Ab%2C50%25"
+        "::fail: P(harm) <= 1%25%0A1.6%25%0Aworst world: default_rate = 8%25"
+    )
+
+
+@pytest.mark.parametrize("text", [*MARKUP, "a\\|b", "~~x~~", "$x$", "__x__ a_b", "<!-- x", "![a](b)"])
+def test_markdown_renders_back_to_the_text(text):
+    page = MarkdownIt().enable(["table", "strikethrough"]).render(shown("markdown", saying(text)))
+    root = ElementTree.fromstring(f"<div>{page.replace('<br>', '<br/>')}</div>")
+    structure = "div h2 h3 p table thead tbody tr th td br code strong details summary"
+    assert {element.tag for element in root.iter()} <= set(structure.split())
+    cells = ["".join(cell.itertext()) for cell in root.findall("table")[1].find("tbody/tr")]
+    assert cells == ["❌ fail", text, f"P({text}) <= 1", text * 3]
