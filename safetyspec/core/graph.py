@@ -1,17 +1,21 @@
 """A directed acyclic graph, and d-separation in it."""
 
+from collections import Counter, deque
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
-from itertools import filterfalse, pairwise
+from functools import cache, cached_property
+from itertools import chain, filterfalse, pairwise
 from typing import NamedTuple
 
 from safetyspec.core.diagnostics import Fault
 
-# A search leaps over a stretch of this many nodes, in topological order, if it has only a few ways out.
-_STRETCH = 64
-_WAYS_OUT = 6
+# A search leaps over a long or a short stretch of the topological order, if that has only a few ways out.
+_LONG, _SHORT = 256, 16
+_WAYS_OUT = 8
+# It goes breadth first for this many nodes, which finds short paths, and then depth first, which is quicker.
+_NEARBY = 128
 
-_Step = tuple[str, str]  # a node, and the parent or further ancestor that a search moved to
+_Way = tuple[str, ...]  # down from an ancestor, which is left out, to the node from which a search reached it
+_Step = tuple[str, _Way]  # the ancestor, and that way
 
 
 class Cycle(Fault):
@@ -30,7 +34,7 @@ class Graph:
         """Every parent must be a key too. Raises `Cycle`."""
         self.parents = parents
         self.order = _topological(parents)
-        self._leaps: dict[str, Mapping[str, tuple[str, ...]]] = {}
+        self._steps = cache(self._steps_from)
 
     @cached_property
     def position(self) -> Mapping[str, int]:
@@ -84,72 +88,80 @@ class Graph:
                 if node not in blocked and side.setdefault(node, index) != index:
                     return OpenPath([node], {})
         origin = {node: node for node in (*side, *observed, *children)}
-        position, parents = self.position, self.parents
-        busy = {position[node] // _STRETCH for node in origin if node not in children}
+        place = self._place
+        given = [place[node] for node in chain(side, observed, *children.values())]
+        long, short = {at // _LONG for at in given}, {at // _SHORT for at in given}
         links = _Links(origin, side)
-        below: dict[str, str] = {}
-        queue = list(origin)
-        for node in queue:
-            mine = origin[node]
-            tops: Iterable[str]
-            if node in children:
-                tops = children[node]
-            elif position[node] // _STRETCH in busy:
-                tops = parents[node]
+        below: dict[str, _Way] = {}
+        climbs = deque((node, deque([node])) for node in origin)
+        while climbs:
+            mine, climb = turn = climbs.popleft()
+            node = climb.popleft() if len(below) < _NEARBY else climb.pop()
+            if (at := place.get(node)) is None:
+                steps = _single_steps(node, children[node])
             else:
-                tops = self._leaps.get(node) or self._leaps_from(node)
-            for top in tops:
+                steps = self._steps(
+                    node, _LONG if at // _LONG not in long else _SHORT * (at // _SHORT not in short)
+                )
+            for top, way in steps:
                 if top not in origin:
-                    origin[top], below[top] = mine, node
-                    queue.append(top)
-                elif origin[top] != mine and top not in blocked and links.add(mine, origin[top], (node, top)):
-                    return self._spelt_out(links.between(mine, origin[top]), origin, below, children)
+                    origin[top], below[top] = mine, way
+                    climb.append(top)
+                elif origin[top] != mine and top not in blocked and links.add(mine, origin[top], (top, way)):
+                    return self._spelt_out(links.between(mine, origin[top]), below, children)
+            if climb:
+                climbs.append(turn)
         return None
 
-    def _leaps_from(self, start: str) -> Mapping[str, tuple[str, ...]]:
-        """The ancestors at which a climb leaves this node's stretch or ends, each with the nodes on the way.
+    @cached_property
+    def _twigs(self) -> Mapping[str, str]:
+        """The nodes with no parent and one child, such as noise terms, each with that child."""
+        arrows = [(top, node) for node, its in self.parents.items() for top in its if not self.parents[top]]
+        count = Counter(top for top, _ in arrows)
+        return {top: node for top, node in arrows if count[top] == 1}
 
-        Climbs that would meet inside the stretch also meet at one of these.
+    @cached_property
+    def _place(self) -> Mapping[str, int]:
+        return {node: self.position[self._twigs.get(node, node)] for node in self.order}
+
+    def _steps_from(self, start: str, stretch: int) -> list[_Step]:
+        """To the parents or, in a stretch with no given node, to where a climb leaves that stretch or ends.
+
+        Climbs that would meet inside the stretch also meet at one of these places. None meet first at a twig.
         """
-        floor = self.position[start] // _STRETCH * _STRETCH
-        ways: dict[str, tuple[str, ...]] = {start: ()}
-        leaps: dict[str, tuple[str, ...]] = {}
-        queue = [start]
+        ways: dict[str, _Way] = {start: ()}
+        queue, leaps = [start] if stretch else [], []
         for node in queue:
-            for parent in filterfalse(ways.__contains__, self.parents[node]):
-                if self.position[parent] >= floor and self.parents[parent]:
-                    ways[parent] = (*ways[node], parent)
-                    queue.append(parent)
-                else:
-                    leaps.setdefault(parent, ways[node])
-            if len(leaps) > _WAYS_OUT:
-                leaps = dict.fromkeys(self.parents[start], ())
-                break
-        self._leaps[start] = leaps
-        return leaps
+            inside = self._place[node] // stretch == self._place[start] // stretch
+            tops = [*filterfalse(self._twigs.__contains__, self.parents[node])] if inside else []
+            if not tops and node != start:
+                leaps.append((node, ways[node]))
+            for top in filterfalse(ways.__contains__, tops):
+                ways[top] = (node, *ways[node])
+                queue.append(top)
+            if len(leaps) + len(tops) > _WAYS_OUT:
+                return self._steps(start, 0)
+        return leaps if stretch else _single_steps(start, self.parents[start])
 
     def _spelt_out(
         self,
         links: Iterable[tuple[str, _Step]],
-        origin: Mapping[str, str],
-        below: Mapping[str, str],
+        below: Mapping[str, _Way],
         children: Mapping[str, tuple[str, ...]],
     ) -> OpenPath:
         """Walk up and down each link, cutting out every detour that comes back to the path."""
 
-        def descent(top: str, node: str | None) -> list[str]:
-            nodes = [top]
-            while node is not None:
-                nodes += self._leaps.get(node, {}).get(nodes[-1], ())[::-1]
-                nodes.append(node)
-                node = below.get(node)
-            return nodes
+        def descent(*nodes: str) -> list[str]:
+            leg = list(nodes)
+            while leg[-1] in below:
+                leg += below[leg[-1]]
+            return leg
 
         path: list[str] = []
         turns: dict[int, str] = {}  # where the path sets off upwards, and from which given node
-        for start, (node, top) in links:
-            near, far = descent(top, node), descent(top, below.get(top))
-            if origin[node] != start:
+        for start, (top, way) in links:
+            near, far = descent(top, *way), descent(top)
+            if near[-1] != start:
                 near, far = far, near
             for leg, rising in ((near[::-1], True), (far, False)):
                 joint = _splice(path, leg)
@@ -188,7 +200,7 @@ class _Links:
         return False
 
     def between(self, a: str, b: str) -> Iterator[tuple[str, _Step]]:
-        """The links from the earlier side to the later, through that of `a` and `b`, and where each starts."""
+        """The links from the earlier side to the later by way of `a` and `b`, and where each starts."""
         first, second = sorted((self._way(a, b), self._way(b, a)), key=lambda way: self._side[way[-1]])
         nodes = first[::-1] + second
         return ((node, self._steps[node][after]) for node, after in pairwise(nodes))
@@ -203,12 +215,17 @@ class _Links:
         return way[1:]
 
 
+def _single_steps(node: str, parents: Iterable[str]) -> list[_Step]:
+    return [(parent, (node,)) for parent in parents]
+
+
 def _splice(path: list[str], leg: list[str]) -> int:
     """Continue the path along a leg, from the leg's last node that is on it. Gives that node's index."""
     shorter, longer = sorted((path, leg), key=len)
-    shared = set(shorter).intersection(longer)
-    joint = next(filter(shared.__contains__, reversed(leg)), leg[0])
-    index = path.index(joint) if path else 0
+    joint, index = leg[0], max(len(path) - 1, 0)
+    if len(shorter) > 1:
+        joint = next(filter(set(shorter).intersection(longer).__contains__, reversed(leg)))
+        index = path.index(joint)
     path[index:] = leg[leg.index(joint) :]
     return index
 

@@ -17,6 +17,7 @@ from safetyspec.core.interval import Array
 from safetyspec.core.joint import Joint
 from safetyspec.core.model import View
 from safetyspec.core.number import Number
+from safetyspec.core.results import Json
 from safetyspec.core.terms import Apply, Column, Constant, Term, Variable, all_of, columns, evaluate
 from safetyspec.statistics.registry import Finding, Takes, statistic
 
@@ -97,7 +98,7 @@ def d_separation(view: View, sets: Sequence[Sequence[Variable]], strata: Sequenc
     path = graph.open_path(nodes, observed, children)
     if path is None:
         return Finding(Number.exact(1), reasons=("every path is blocked",))
-    evidence = {"path": path.nodes, "colliders": path.colliders}
+    evidence: dict[str, Json] = {"path": path.nodes, "colliders": path.colliders}
     return Finding(Number.exact(0), evidence=evidence, reasons=tuple(_why_open(path, graph, children)))
 
 
@@ -125,7 +126,7 @@ def _observations(view: View, strata: Sequence[Variable]) -> tuple[list[str], di
 
 
 def _over_outcomes(view: View, term: Term) -> Number | None:
-    """The term for each outcome of the one column that it reads, if these are known and the same in every world."""
+    """The term for each outcome of the one column that it reads, if that is the same in every world."""
     names = columns(term)
     outcomes = view.columns[min(names)].outcomes if len(names) == 1 else None
     if outcomes is None:
@@ -212,7 +213,7 @@ class _Cell:
             f"P({assignments(outcomes)}) is {figure(self.joint, [self.product])}, "
             f"where the graph's product is {figure(self.product, [self.joint])}"
         )
-        cell = {"outcomes": outcomes, "joint": self.joint, "product": self.product}
+        cell: Json = {"outcomes": outcomes, "joint": self.joint, "product": self.product}
         return Finding(number, divergence, {"cell": cell}, (reason,))
 
 

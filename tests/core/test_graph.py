@@ -50,10 +50,12 @@ def check_open(peer, path, sets, observed):
     )
 
 
-@pytest.mark.parametrize("stretch", [3, 8, 64])
+@pytest.mark.parametrize("stretch", [2, 4, 64])
 @pytest.mark.parametrize("seed", range(20))
 def test_separation_and_its_witness(seed, stretch, monkeypatch):
-    monkeypatch.setattr(module, "_STRETCH", stretch)
+    monkeypatch.setattr(module, "_LONG", 2 * stretch)
+    monkeypatch.setattr(module, "_SHORT", stretch)
+    monkeypatch.setattr(module, "_NEARBY", stretch)
     rng = random.Random(seed * stretch)
     parents = random_parents(rng, rng.choice([12, 16, 40]))
     graph = Graph(parents)

@@ -2,9 +2,10 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import product
+from operator import getitem
 from typing import NamedTuple
 
 import numpy as np
@@ -13,48 +14,47 @@ from safetyspec.core import limits
 from safetyspec.core.diagnostics import Fault, listing, suggestion
 from safetyspec.core.figures import assignments, counted
 from safetyspec.core.graph import Cycle, Graph
-from safetyspec.core.interval import ROUNDOFF
+from safetyspec.core.interval import ROUNDOFF, Array
 from safetyspec.core.number import Number
 
-TOLERANCE = 1e-3  # of a row's sum
-_NOTICEABLE = 1e-6
-_SLACK = 1e-12  # so that a row which is off by just the tolerance is within it
+# How far a row's sum is off 1. The excess lets in a row that is off by just so much, whatever rounding adds.
+_TOLERANCE = 1e-3 + 1e-12
+_NOTICEABLE = 1e-6 + 1e-12
 
 _QUOTED = r'"[^"\n]*+"'
 _NAME = rf'{_QUOTED}|[^\s{{}}";]++'
 _COMMENT = re.compile(rf"({_QUOTED})|(?<!:)//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
-
-
-def _form(pattern: str) -> re.Pattern[str]:
-    return re.compile(rf"(?:{pattern})\s*+", re.IGNORECASE)
-
-
-_NETWORK = _form(rf'network\b(?:{_QUOTED}|[^{{}}"\n]++)*+\s*+\{{')
-_VARIABLE = _form(rf"variable\b\s*+({_NAME})\s*+\{{")
-_PROBABILITY = _form(rf'probability\s*+\(((?:{_QUOTED}|[^{{}}";])*)\)\s*+\{{')
-_PROPERTY = _form(rf"property\b(?:{_QUOTED}|[^;])*+;")
-_TYPE = _form(rf"type\s++discrete\s*+\[\s*+([0-9]{{1,9}})\s*+\]\s*+\{{((?:{_QUOTED}|[^{{}};])*+)\}}\s*+;?")
-_ROW = _form(rf'(?:\(((?:{_QUOTED}|[^{{}}";])*)\)|(table)|default)([^{{}}();]*+);')
-_CLOSE = _form(r"\}\s*+;?")
-_BETWEEN_COMMAS = re.compile(rf'\s*+(?:"([^"\n]*+)"|([^,]*[^,\s]))')
+_NAMES = rf'[^{{}}";]*(?:{_QUOTED}[^{{}}";]*)*'
+_NETWORK = re.compile(rf'(?i:network)\b(?:{_QUOTED}|[^{{}}"\n]++)*+\s*+\{{\s*')
+_VARIABLE = re.compile(rf"(?i:variable)\b\s*+({_NAME})\s*+\{{\s*")
+_PROBABILITY = re.compile(rf"(?i:probability)\s*+\(({_NAMES})\)\s*+\{{\s*")
+_PROPERTY = re.compile(rf"(?i:property)\b(?:{_QUOTED}|[^;])*+;\s*")
+_TYPE = re.compile(rf"(?i:type\s++discrete)\s*+\[\s*+([0-9]{{1,9}})\s*+\]\s*+\{{({_NAMES})\}}[\s;]*")
+_ROW = re.compile(rf'(?:\(([^(){{}}";]*+|{_NAMES})\)|(?i:(table)|default))([^{{}}();]*+);\s*')
+_CLOSE = re.compile(r"\}[\s;]*")
+_BETWEEN_COMMAS = re.compile(r'\s*+(?:"([^"\n]*+)"|([^,]*[^,\s]))')
 _WORD = re.compile(r'"([^"\n]*+)"|([^,\s]++)')
 _BAR = re.compile(r'\|(?=(?:[^"]*+"[^"]*+")*+[^"]*+$)')
+
+
+class _Row(NamedTuple):
+    cells: Array  # scaled to 1
+    total: float  # as written
 
 
 @dataclass
 class Node:
     states: Mapping[str, int]  # the position of each
     shape: tuple[int, ...] = ()
-    rows: dict[tuple[int, ...], list[float]] = field(default_factory=dict)  # by the parents' states
-    default: list[float] | None = None
+    # By the states of the parents, and under None the default.
+    rows: dict[tuple[int, ...] | None, Array] = field(default_factory=dict)
 
     def table(self) -> Number:
         """With the axes (*parents, node), and each row scaled to 1."""
-        cells = np.empty(self.shape)
-        if self.default is not None:
-            cells[...] = _scaled([self.default])[0]
-        if self.rows:
-            cells[tuple(zip(*self.rows, strict=True))] = _scaled(list(self.rows.values()))
+        cells = np.full(self.shape, self.rows.get(None, np.nan))
+        for key, row in self.rows.items():
+            if key is not None:
+                cells[key] = row
         # A cell is rounded when read and when divided, and so are the sum's parts and the sum.
         return Number(cells, cells * (4 * ROUNDOFF))
 
@@ -70,13 +70,16 @@ def parse(text: str, file: str) -> Network:
     return _Reader(text, file).network()
 
 
-def _scaled(rows: Sequence[Sequence[float]]) -> np.ndarray:
-    return np.array(rows) / np.array([[math.fsum(row)] for row in rows])
+def _scaled(cells: Sequence[float]) -> _Row:
+    total = math.fsum(cells)
+    return _Row(np.array(cells) / (total or 1), total)
 
 
 def _words(text: str, count: int | None = None) -> list[str]:
     """Names between commas, if that gives `count` of them, and otherwise between commas or spaces."""
-    words = [quoted or bare for quoted, bare in _BETWEEN_COMMAS.findall(text)]
+    words = [*map(str.strip, text.split(","))]
+    if '"' in text or "" in words:
+        words = [quoted or bare for quoted, bare in _BETWEEN_COMMAS.findall(text)]
     return words if len(words) == count else [quoted or bare for quoted, bare in _WORD.findall(text)]
 
 
@@ -91,6 +94,7 @@ class _Reader:
         self._parents: dict[str, tuple[str, ...]] = {}
         self._places: dict[str, int] = {}  # of each node's table, or until then of its declaration
         self._rounded: list[tuple[float, int]] = []  # how far off, and where
+        self._rows: dict[tuple[str, int], _Row] = {}  # by text and length, as most rows recur many times
 
     def network(self) -> Network:
         blocks = []
@@ -98,9 +102,9 @@ class _Reader:
             if found := self._take(_VARIABLE):
                 self._variable(found)
             elif found := self._take(_PROBABILITY):
-                blocks.append((found, list(self._block(_ROW, 'a row such as "(yes, low) 0.2, 0.8;"'))))
+                blocks.append((found, self._block(_ROW, 'a row such as "(yes, low) 0.2, 0.8;"')))
             elif self._take(_NETWORK):
-                list(self._block(None, '"property …;"'))
+                self._block(_PROPERTY, '"property …;"')
             else:
                 raise self._unexpected('"variable name {" or "probability ( name | parents ) {"')
         if not self._nodes:
@@ -121,19 +125,21 @@ class _Reader:
             self._at = found.end()
         return found
 
-    def _block(self, form: re.Pattern[str] | None, expected: str) -> Iterator[re.Match[str]]:
-        """The statements up to the closing bracket, apart from properties."""
+    def _block(self, form: re.Pattern[str], expected: str) -> list[re.Match[str]]:
+        """The statements of one form up to the closing bracket, among any properties."""
+        statements = []
         while True:
-            if form and (found := self._take(form)):
-                yield found
-            elif self._take(_CLOSE):
-                return
-            elif not self._take(_PROPERTY):
+            while found := form.match(self._text, self._at):
+                statements.append(found)
+                self._at = found.end()
+            if self._take(_CLOSE):
+                return statements
+            if not self._take(_PROPERTY):
                 raise self._unexpected(f'{expected} or "}}"')
 
     def _variable(self, header: re.Match[str]) -> None:
         name = header[1].strip('"')
-        types = list(self._block(_TYPE, '"type discrete [ 2 ] { yes, no };"'))
+        types = self._block(_TYPE, '"type discrete [ 2 ] { yes, no };"')
         if name in self._nodes:
             raise self._fault(f'the variable "{name}" is declared twice', header.start())
         if len(types) != 1:
@@ -164,23 +170,25 @@ class _Reader:
         if math.prod(max(size, 2) for size in node.shape) > limits.CELLS:
             message = f'the table of "{name}" is past the limit of {limits.CELLS:,} cells (2^27)'
             raise self._fault(message, at, code="too-large")
-        for row in rows:
-            self._statement(name, row)
-        if node.default is None and len(node.rows) < math.prod(node.shape[:-1]):
+        self._fill(name, rows)
+        if None not in node.rows and len(node.rows) < math.prod(node.shape[:-1]):
             key = next(key for key in product(*map(range, node.shape[:-1])) if key not in node.rows)
             raise self._fault(f"{self._row_name(name, key)} is missing", at, code="missing-row")
 
-    def _statement(self, name: str, row: re.Match[str]) -> None:
-        node, at = self._nodes[name], row.start()
-        labels, flat, numbers = row.groups()
-        cells = self._numbers(numbers, math.prod(node.shape) if flat else node.shape[-1], name, at)
-        if flat:
-            # The node's own state changes slowest, and the last parent's fastest.
-            keys = list(product(*map(range, node.shape[:-1])))
-            for index, key in enumerate(keys):
-                self._add(name, key, cells[index :: len(keys)], at)
-        else:
-            self._add(name, None if labels is None else self._key(name, labels, at), cells, at)
+    def _fill(self, name: str, statements: Sequence[re.Match[str]]) -> None:
+        node = self._nodes[name]
+        states, width = [self._nodes[parent].states for parent in self._parents[name]], node.shape[-1]
+        for statement in statements:
+            (labels, flat, text), at = statement.groups(), statement.start()
+            if flat:
+                # The node's own state changes slowest, and the last parent's fastest.
+                cells = self._numbers(text, math.prod(node.shape), name, at)
+                for index, each in enumerate(product(*map(range, node.shape[:-1]))):
+                    self._add(name, each, _scaled(cells[index :: len(cells) // width]), at)
+                continue
+            if (row := self._rows.get((text, width))) is None:
+                row = self._rows[text, width] = _scaled(self._numbers(text, width, name, at))
+            self._add(name, None if labels is None else self._key(name, states, labels, at), row, at)
 
     def _numbers(self, text: str, count: int, name: str, at: int) -> list[float]:
         cells = []
@@ -196,34 +204,28 @@ class _Reader:
             raise self._fault(f'"{name}" needs {counted(count, "number")} here, and has {len(cells):,}', at)
         return cells
 
-    def _key(self, name: str, text: str, at: int) -> tuple[int, ...]:
-        parents = self._parents[name]
-        labels = _words(text, len(parents))
-        if len(labels) != len(parents):
+    def _key(self, name: str, states: Sequence[Mapping[str, int]], text: str, at: int) -> tuple[int, ...]:
+        labels, parents = _words(text, len(states)), self._parents[name]
+        if len(labels) != len(states):
             wanted = f"a state of {listing(parents)}" if parents else "no states, as it has no parents"
             raise self._fault(f'a row of "{name}" names {wanted}', at)
-        key = []
-        for parent, label in zip(parents, labels, strict=True):
-            states = self._nodes[parent].states
-            if label not in states:
-                hint = suggestion(label, list(states), "states")
-                raise self._fault(f'"{parent}" has no state "{label}"', at, hint)
-            key.append(states[label])
-        return tuple(key)
+        try:
+            return tuple(map(getitem, states, labels))
+        except KeyError:
+            index = next(index for index, label in enumerate(labels) if label not in states[index])
+            hint = suggestion(labels[index], list(states[index]), "states")
+            raise self._fault(f'"{parents[index]}" has no state "{labels[index]}"', at, hint) from None
 
-    def _add(self, name: str, key: tuple[int, ...] | None, cells: list[float], at: int) -> None:
-        node, off = self._nodes[name], abs(sum(cells) - 1)
-        if key in node.rows or (key is None and node.default is not None):
+    def _add(self, name: str, key: tuple[int, ...] | None, row: _Row, at: int) -> None:
+        rows = self._nodes[name].rows
+        if key in rows:
             raise self._fault(f"{self._row_name(name, key)} is given twice", at)
-        if off > TOLERANCE + _SLACK:
-            message = f"{self._row_name(name, key)} sums to {sum(cells):.10g}, not 1"
-            raise self._fault(message, at, code="bad-sum")
-        if off > _NOTICEABLE + _SLACK:
+        if (off := abs(row.total - 1)) > _NOTICEABLE:
+            if off > _TOLERANCE:
+                message = f"{self._row_name(name, key)} sums to {row.total:.10g}, not 1"
+                raise self._fault(message, at, code="bad-sum")
             self._rounded.append((off, at))
-        if key is None:
-            node.default = cells
-        else:
-            node.rows[key] = cells
+        rows[key] = row.cells
 
     def _row_name(self, name: str, key: tuple[int, ...] | None) -> str:
         if not key:

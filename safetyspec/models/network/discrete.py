@@ -130,7 +130,7 @@ class DiscreteNetwork(Listed):
 
         positions, weight = marginal.weights()
         check_size(len(positions) * len(shown))
-        indices = np.unravel_index(positions, marginal.cells.shape) if marginal.scope else ()
+        indices: Array = np.unravel_index(positions, marginal.cells.shape) if marginal.scope else ()
         outcomes = {number: np.full(len(positions), observed[number]) for number in shown & observed.keys()}
         outcomes.update(zip(marginal.scope, indices, strict=True))
         columns = {nodes.names[number]: nodes.values(number)[index] for number, index in outcomes.items()}

@@ -91,7 +91,7 @@ def _connected(factors: Sequence[Factor]) -> Iterator[tuple[list[Factor], set[in
         if first in seen:
             continue
         seen.add(first)
-        part, variables = [first], set()
+        part, variables = [first], set[int]()
         for factor in part:
             variables.update(factor.scope)
             for variable in factor.scope:

@@ -83,7 +83,7 @@ class Careful:
         return bool(np.all(self.mantissas.bounds.low > 0))
 
     def weights(self) -> tuple[Array, Number]:
-        """The flat positions of the cells that are not 0, and their weights, none of which underflows to 0."""
+        """The flat positions of the cells that are not 0, and their weights, which all stay above 0."""
         mantissas, exponents = self.mantissas.reshape(-1), np.ravel(self.exponents)
         positions = np.flatnonzero(~mantissas.is_zero)
         shift = np.maximum(exponents[positions] - exponents.max(), math.frexp(_TINY)[1])

@@ -24,7 +24,7 @@ def check_size(cells: int) -> None:
         size = f"{cells:,}" if cells < _HOPELESS else f"at least 2^{cells.bit_length() - 1}"
         raise Fault(
             "too-large",
-            f"exact inference needs a table of {size} cells, which is past the limit of {limits.CELLS:,} (2^27)",
+            f"exact inference needs a table of {size} cells, past the limit of {limits.CELLS:,} (2^27)",
             hint="ask about fewer variables at once, or give the nodes fewer parents or outcomes",
         )
 

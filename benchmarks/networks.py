@@ -1,0 +1,113 @@
+"""Posterior queries on published networks beside pyAgrum, and separation claims on large graphs.
+
+Usage: python benchmarks/networks.py FOLDER, where FOLDER holds munin, link and pathfinder as .bif.gz from
+the bnlearn repository. Every run is a whole process that loads the network and answers all the queries.
+"""
+
+import gzip
+import json
+import random
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from measure import SAFETYSPEC, measure, table
+
+from safetyspec.models.network import bif
+
+REPEATS = 3
+QUERIES = 100
+# The network, how many nodes each query observes, and the most of pyAgrum's time and memory to take.
+CASES = [("munin", 3, 1, None), ("link", 3, 1, None), ("pathfinder", 3, 1, None), ("link", 20, 0.5, 0.25)]
+AGREEMENT = 1e-5  # pyAgrum reads probabilities in single precision and does not scale rounded rows
+NODES, CLAIMS, SECONDS = 10_000, 1_000, 2
+
+# A fresh engine with one target lets pyAgrum prune the network to the query.
+PYAGRUM = """
+import json, sys
+import pyagrum
+network, answers = pyagrum.loadBN(sys.argv[1]), []
+for (node, state), *observed in json.load(open(sys.argv[2])):
+    engine = pyagrum.LazyPropagation(network)
+    engine.setEvidence(dict(observed))
+    engine.addTarget(node)
+    answers.append(engine.posterior(node)[{node: state}])
+print(json.dumps(answers))
+"""
+
+
+def queries(network: bif.Network, observations: int) -> list[list[tuple[str, str]]]:
+    """A target and its observations, each from one draw of the network so that they can occur together."""
+    rng, drawn = random.Random(0), []
+    tables = {name: node.table().value for name, node in network.nodes.items()}
+    for _ in range(QUERIES):
+        draw: dict[str, int] = {}
+        for name in network.graph.order:
+            row = tables[name][tuple(draw[parent] for parent in network.graph.parents[name])]
+            (draw[name],) = rng.choices(range(len(row)), row)
+        names = rng.sample(list(draw), 1 + observations)
+        drawn.append([(name, list(network.nodes[name].states)[draw[name]]) for name in names])
+    return drawn
+
+
+def write_spec(path: Path, distribution: str, claims: list[str]) -> Path:
+    requirements = "".join(f"  q{index}: {claim}\n" for index, claim in enumerate(claims))
+    path.write_text(f"distributions:\n  model:\n    {distribution}\nrequirements:\n{requirements}")
+    return path
+
+
+def output(command: list) -> dict | list:
+    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout)
+
+
+def posteriors(
+    folder: Path, scratch: Path, name: str, observations: int, time: float, memory: float | None
+) -> None:
+    file, questions = scratch / f"{name}.bif", scratch / "queries.json"
+    file.write_bytes(gzip.decompress((folder / f"{name}.bif.gz").read_bytes()))
+    drawn = queries(bif.parse(file.read_text(), file.name), observations)
+    questions.write_text(json.dumps(drawn))
+    events = [[f'{node} = "{state}"' for node, state in query] for query in drawn]
+    claims = [f"P({target} | {', '.join(observed)}) > 0" for target, *observed in events]
+    spec = write_spec(scratch / "posteriors.yaml", f"network: {file.name}", claims)
+    ours, peer = [SAFETYSPEC, "check", spec], [sys.executable, "-c", PYAGRUM, file, questions]
+
+    results = output([*ours, "--format", "json"])["specs"][0]["results"]
+    gap = max(abs(result["value"] - answer) for result, answer in zip(results, output(peer), strict=True))
+    if gap > AGREEMENT:
+        sys.exit(f"{name}: an answer differs from pyAgrum's by {gap:.2g}")
+    costs = measure({"safetyspec": ours, "pyAgrum": peer}, REPEATS)
+    wall, cpu, peak = (mine / its for mine, its in zip(*costs.values(), strict=True))
+    print(f"\n## {name}: {QUERIES} queries with {observations} observations\n\n{table(costs)}\n")
+    print(f"Of pyAgrum's: {wall:.2f} of the time (target {time}), {cpu:.2f} of the CPU, ", end="")
+    print(f"{peak:.2f} of the memory{f' (target {memory})' if memory else ''}. Answers agree to {gap:.0e}.")
+
+
+def separations(scratch: Path) -> None:
+    rng, commands = random.Random(0), {}
+    shapes = {
+        "chain": lambda node: {node - 1},
+        "ladder": lambda node: {node - 2, node - 1 if node % 2 else -1},
+        "random": lambda node: {rng.randrange(node), rng.randrange(node)},
+    }
+    for shape, parents in shapes.items():
+        arrows = [
+            f"n{parent} -> n{node}" for node in range(1, NODES) for parent in parents(node) if parent >= 0
+        ]
+        claims = [
+            "separated(n{}; n{} | n{}, n{})".format(*rng.sample(range(NODES), 4)) for _ in range(CLAIMS)
+        ]
+        graph = "graph:" + "".join(f"\n      - {arrow}" for arrow in arrows)
+        commands[shape] = [SAFETYSPEC, "check", write_spec(scratch / f"{shape}.yaml", graph, claims)]
+    print(f"\n## {CLAIMS:,} separation claims on {NODES:,} nodes (target: under {SECONDS} s)\n")
+    print(table(measure(commands, REPEATS)))
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    with tempfile.TemporaryDirectory() as scratch:
+        for case in CASES:
+            posteriors(Path(sys.argv[1]), Path(scratch), *case)
+        separations(Path(scratch))
