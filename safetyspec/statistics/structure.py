@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import reduce
 from itertools import pairwise
 from operator import mul
@@ -14,16 +13,19 @@ from safetyspec.core.diagnostics import Fault, listing
 from safetyspec.core.figures import assignments, figure
 from safetyspec.core.graph import Graph, OpenPath
 from safetyspec.core.interval import Array
-from safetyspec.core.joint import Joint
+from safetyspec.core.joint import Joint, identify
 from safetyspec.core.model import View
 from safetyspec.core.number import Number
 from safetyspec.core.results import Json
 from safetyspec.core.terms import Apply, Column, Constant, Term, Variable, all_of, columns, evaluate
+from safetyspec.statistics.information import Stratified
 from safetyspec.statistics.registry import Finding, Takes, statistic
 
 Family = tuple[Variable, tuple[Variable, ...]]  # a node and its parents
 
 _RELATIVE_TOLERANCE = 1e-9
+# Beyond this many outcomes in cells that the joint lacks, the evidence is drawn from those that it has.
+_SEARCHED_CELLS = 2**20
 _ENDS_SHOWN = 12  # nodes at each end of a path that is too long to read
 
 
@@ -67,34 +69,43 @@ def factorizes(view: View, families: Sequence[Family], tolerant: bool) -> Findin
 
     variables = [variable for variable, _ in families]
     joint = view.joint(*(variable.term for variable in variables))
-    p = joint.p
     parents = [[graph.position[each] for each in graph.parents[name]] for name in graph.order]
-    conditionals = [_share(joint, [*its, axis]) / _share(joint, its) for axis, its in enumerate(parents)]
-    product = reduce(mul, conditionals)
-    divergence = ((functions.xlnx(p) - functions.xlny(p, product)).sum() / float(np.log(2))).clipped(
-        0, np.inf
-    )
+    divergence = _divergence(joint, parents)
+    keys, complete = _product_cells(joint, parents)
+    p, product = joint.at(keys), _product(joint, parents, keys)
     gaps = functions.absolute(p - product)
-    agrees = functions.at_least(product * _RELATIVE_TOLERANCE, gaps)
-    truth = functions.smallest(agrees)
-    cells = [
-        _Cell(joint.keys[row], float(p[row]), float(product[row]))
-        for row in np.argsort(-gaps.value * (agrees.value == 0), kind="stable")[:1]
-        if agrees.value[row] == 0
+    close = functions.at_least(_RELATIVE_TOLERANCE * product, gaps)
+    holds = functions.every(close)
+    # A cell that only the product has counts however small it is, if it is there in every world.
+    if joint.weight.reach is None or np.all(joint.weight.bounds.low > 0):
+        holds = functions.both(holds, Number.exact(complete))
+    elif not complete:
+        holds = functions.both(holds, Number.exact(np.nan))
+    number = divergence if tolerant else holds
+    if holds.value != 0:
+        return Finding(number, divergence)
+
+    worst = np.argmax(np.where((close.value == 0) | (p.value == 0), gaps.value, -1))
+    cell = {each.name: each.label(key) for each, key in zip(variables, keys[worst], strict=True)}
+    found, expected = float(p[worst]), float(product[worst])
+    evidence: dict[str, Json] = {"cell": {"outcomes": cell, "joint": found, "product": expected}}
+    reasons = [
+        f"furthest cell: P({assignments(cell)}) is {figure(found, [expected])}, "
+        f"and the graph's product is {figure(expected, [found])}"
     ]
-    if not cells and (empty := _empty_cell(joint, parents, conditionals)):
-        cells.append(empty)
-        certain = np.all(joint.weight.bounds.low > 0) or joint.weight.reach is None
-        truth = Number.exact(0) if certain else Number.exact(0 if empty.product else np.nan).between(0, 1)
-    number = divergence if tolerant else truth
-    return cells[0].finding(number, divergence, variables) if cells else Finding(number, divergence)
+    if not tolerant and (size := view.size()) is not None:
+        if size.rows == size.effective and (p_value := _p_value(joint, parents)) is not None:
+            evidence["p_value"] = p_value
+            reasons.append(f"G-test: p = {figure(p_value)}")
+        reasons.append("a sample hardly ever factorizes exactly: add `within 0.01 bits`")
+    return Finding(number, divergence, evidence, tuple(reasons))
 
 
 def d_separation(view: View, sets: Sequence[Sequence[Variable]], strata: Sequence[Variable]) -> Finding:
     """Whether the view's graph separates every two of the sets, given the strata and the view's condition."""
     graph = _graph(view)
     observed, children = _observations(view, strata)
-    nodes = [[name for each in variables for name in sorted(columns(each.term))] for variables in sets]
+    nodes = [[name for each in variables for name in _read(view, each.term)] for variables in sets]
     path = graph.open_path(nodes, observed, children)
     if path is None:
         return Finding(Number.exact(1), reasons=("every path is blocked",))
@@ -113,22 +124,27 @@ def _node(variable: Variable) -> str:
     return variable.term.name
 
 
+def _read(view: View, term: Term) -> tuple[str, ...]:
+    """The nodes that a term reads. In a graph, which declares no outcomes, those are columns too."""
+    return tuple(sorted(filter(_graph(view).parents.__contains__, columns(term))))
+
+
 def _observations(view: View, strata: Sequence[Variable]) -> tuple[list[str], dict[str, tuple[str, ...]]]:
     """The nodes whose outcome is known, and a new child for each set of nodes of which less is known."""
     events = defaultdict(list)
     for event in view.condition.all_events:
-        events[columns(event)].append(event)
-    told = [(columns(each.term), _tells_apart(view, each.term)) for each in strata]
+        events[_read(view, event)].append(event)
+    told = [(_read(view, each.term), _tells_apart(view, each.term)) for each in strata]
     told += [(read, _fixes(view, each)) for read, each in events.items()]
     observed = [name for read, whole in told if whole for name in read]
-    partly = [tuple(sorted(read)) for read, whole in told if read and not whole]
+    partly = [read for read, whole in told if read and not whole]
     return observed, {f"(condition on {', '.join(read)})": read for read in partly}
 
 
 def _over_outcomes(view: View, term: Term) -> Number | None:
     """The term for each outcome of the one column that it reads, if that is the same in every world."""
-    names = columns(term)
-    outcomes = view.columns[min(names)].outcomes if len(names) == 1 else None
+    names = _read(view, term)
+    outcomes = view.columns[names[0]].outcomes if len(names) == 1 else None
     if outcomes is None:
         return None
     values = evaluate(term, lambda _: Number.exact(np.arange(len(outcomes))))
@@ -148,15 +164,15 @@ def _fixes(view: View, events: Sequence[Term]) -> bool:
     """Whether events that read the same columns leave one column one value."""
     if (truths := _over_outcomes(view, all_of(events))) is not None:
         return bool(np.count_nonzero(truths.value) == 1)
-    return any(map(_names_one_value, events))
+    return len(_read(view, events[0])) == 1 and any(map(_names_one_value, events))
 
 
 def _names_one_value(event: Term) -> bool:
     match event:
         case Column() | Apply("not", (Column(),)):  # a yes/no node
             return True
-        case Apply("=", (Column(), Constant()) | (Constant(), Column())):
-            return True
+        case Apply("=", (Column() | Constant() as a, Column() | Constant() as b)):
+            return a != b
     return False
 
 
@@ -201,52 +217,45 @@ def _implied(view: View, families: Sequence[Family]) -> bool:
     )
 
 
-@dataclass(frozen=True)
-class _Cell:
-    keys: Array  # of the first so many variables
-    joint: float
-    product: float
-
-    def finding(self, number: Number, divergence: Number, variables: Sequence[Variable]) -> Finding:
-        outcomes = {each.name: each.label(key) for each, key in zip(variables, self.keys, strict=False)}
-        reason = (
-            f"P({assignments(outcomes)}) is {figure(self.joint, [self.product])}, "
-            f"where the graph's product is {figure(self.product, [self.joint])}"
-        )
-        cell: Json = {"outcomes": outcomes, "joint": self.joint, "product": self.product}
-        return Finding(number, divergence, {"cell": cell}, (reason,))
+def _divergence(joint: Joint, parents: Sequence[list[int]]) -> Number:
+    """KL from the product: the variables' entropies given their parents, less that of the joint."""
+    apart = [Stratified(joint, its, []).entropy([axis]) for axis, its in enumerate(parents)]
+    together = Stratified(joint, [], []).entropy(list(range(len(parents))))
+    return (Number.stack(apart).sum() - together).snapped().clipped(0, np.inf)
 
 
-def _share(joint: Joint, axes: Sequence[int]) -> Number:
-    """For each row, the probability of its outcomes on these axes."""
-    return joint.marginal(axes).p[joint.positions(axes)]
-
-
-def _empty_cell(
-    joint: Joint, parents: Sequence[Sequence[int]], conditionals: Sequence[Number]
-) -> _Cell | None:
-    """Outcomes that never occur together although the product gives them weight, however little.
-
-    There are none if, after any outcomes of the earlier variables, each variable takes every outcome that it
-    ever takes under those of its parents.
-    """
-
-    def variety(context: Array, axis: int) -> Array:
-        pairs = np.unique(np.column_stack([context, joint.keys[:, axis]]), axis=0)
-        return np.bincount(pairs[:, 0].astype(np.intp))[context]
-
+def _product_cells(joint: Joint, parents: Sequence[list[int]]) -> tuple[Array, bool]:
+    """The joint's cells and others to which the product gives weight, and whether there are no such others."""
+    cells, complete = np.zeros((1, 0)), True
     for axis, its in enumerate(parents):
-        history, context = joint.positions(range(axis)), joint.positions(its)
-        short = np.flatnonzero(variety(history, axis) < variety(context, axis))
-        if len(short):
-            before = _share(joint, range(axis)).value
-            row = short[np.argmax(before[short])]
-            outcomes, chance = joint.keys[:, axis], np.nan_to_num(conditionals[axis].value)
-            unseen = np.flatnonzero(
-                (context == context[row]) & ~np.isin(outcomes, outcomes[history == history[row]])
-            )
-            other = unseen[np.argmax(chance[unseen])]
-            return _Cell(
-                np.append(joint.keys[row, :axis], outcomes[other]), 0.0, float(before[row] * chance[other])
-            )
-    return None
+        # Each cell so far goes on with every outcome that the next variable takes under the same parents.
+        family = joint.marginal([*its, axis]).keys
+        contexts, wanted = np.split(identify(np.concatenate([family[:, :-1], cells[:, its]])), [len(family)])
+        first, end = (np.searchsorted(contexts, wanted, side) for side in ("left", "right"))
+        size, known = np.sum(end - first), len(joint.marginal(range(axis + 1)))
+        if (size - known) * len(parents) > _SEARCHED_CELLS:
+            return joint.keys, False
+        complete &= bool(size == known)
+        source = np.repeat(np.arange(len(cells)), end - first)
+        chosen = first[source] + np.arange(size) - np.searchsorted(source, source)
+        cells = np.column_stack([cells[source], family[chosen, -1]])
+    return cells, complete
+
+
+def _product(joint: Joint, parents: Sequence[list[int]], keys: Array) -> Number:
+    def marginal(axes: list[int]) -> Number:
+        return joint.marginal(axes).at(keys[:, axes])
+
+    return reduce(mul, (marginal([*its, axis]) / marginal(its) for axis, its in enumerate(parents)))
+
+
+def _p_value(joint: Joint, parents: Sequence[list[int]]) -> float | None:
+    """G-tests of each variable against the earlier ones given its parents, with Bonferroni's correction."""
+    from safetyspec.statistics.independence import g_test  # which in turn needs d_separation
+
+    found = []
+    for axis, its in enumerate(parents):
+        if others := [each for each in range(axis) if each not in its]:
+            found.append(g_test(Stratified(joint.marginal(range(axis + 1)), its, [[axis], others])))
+    tested = [p_value for p_value in found if p_value is not None]
+    return min(1.0, len(tested) * min(tested)) if tested else None
