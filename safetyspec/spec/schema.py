@@ -46,13 +46,15 @@ def _form(form: Form) -> Schema:
     if required := [name for name, key in form.keys.items() if key.required]:
         schema["required"] = required
     if form.kinds:
-        schema["oneOf"] = [{"required": [kind]} for kind in form.kinds]
+        schema["oneOf"] = _has(form.kinds)
         schema["dependencies"] = {
-            name: _either(*({"required": [kind]} for kind in key.kinds))
-            for name, key in form.keys.items()
-            if key.kinds
+            name: _either(*_has(key.kinds)) for name, key in form.keys.items() if key.kinds
         }
     return schema
+
+
+def _has(kinds: tuple[str, ...]) -> list[Schema]:
+    return [{"required": [kind]} for kind in kinds]
 
 
 def _key(key: Key) -> Schema:

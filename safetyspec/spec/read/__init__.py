@@ -7,7 +7,7 @@ from safetyspec.core.diagnostics import Log, Span
 from safetyspec.core.results import Input
 from safetyspec.spec.draft import Draft
 from safetyspec.spec.read.faults import Faults
-from safetyspec.spec.read.files import check_size, contents, named_files
+from safetyspec.spec.read.files import contents, named_files
 from safetyspec.spec.read.sections import ANY_NAME
 from safetyspec.spec.read.shapes import is_empty
 from safetyspec.spec.read.top import fill, no_requirements
@@ -36,7 +36,6 @@ def read_bytes(raw: bytes, path: Path, log: Log) -> Draft:
 
 def _draft(raw: bytes, blank: Draft, log: Log, faults: Faults) -> Draft:
     file = blank.path.as_posix()
-    check_size(len(raw), blank.path)
     root = load(raw, file, log)
     if root is None or is_empty(root):
         raise no_requirements(root.span if root else Span(file, 1, 1, 0, ""))

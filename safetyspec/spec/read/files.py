@@ -13,7 +13,11 @@ def contents(path: Path) -> bytes:
         status = path.stat()
         if stat.S_ISDIR(status.st_mode):
             raise Fault("unreadable-file", f'"{path}" is a folder, not a file')
-        check_size(status.st_size, path)
+        if status.st_size > SPEC_BYTES:
+            hint = 'rows belong in a file under "data", which has no limit'
+            raise Fault(
+                "too-large", f'"{path}" is larger than the limit of {SPEC_BYTES >> 20} MB', None, hint
+            )
         with path.open("rb") as file:
             return file.read(SPEC_BYTES + 1)  # a pipe has no size to check beforehand
     except FileNotFoundError:
@@ -21,12 +25,6 @@ def contents(path: Path) -> bytes:
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or str(error)
         raise Fault("unreadable-file", f'cannot read "{path}": {cause.lower()}') from None
-
-
-def check_size(size: int, path: Path) -> None:
-    if size > SPEC_BYTES:
-        hint = 'rows belong in a file under "data", which has no limit'
-        raise Fault("too-large", f'"{path}" is larger than the limit of {SPEC_BYTES >> 20} MB', None, hint)
 
 
 def named_files(draft: Draft) -> list[Path]:

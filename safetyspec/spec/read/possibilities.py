@@ -5,12 +5,14 @@ from collections.abc import Mapping
 from safetyspec.core import outcomes
 from safetyspec.core.diagnostics import Fault, closest
 from safetyspec.spec.draft import Between, Choices, Possibility, Scenarios
-from safetyspec.spec.read.faults import Faults
+from safetyspec.spec.read import commas
+from safetyspec.spec.read.faults import Faults, each
 from safetyspec.spec.read.forms import DESCRIPTION, Fields, Form, Key
 from safetyspec.spec.read.sections import Section, mapped
 from safetyspec.spec.read.shapes import (
     distinct,
     interval,
+    is_empty,
     items,
     named,
     scalar,
@@ -20,7 +22,11 @@ from safetyspec.syntax.nodes import Items, Node, Scalar
 
 
 def choices(node: Node) -> tuple[Scalar, ...]:
-    return distinct(items(node, "a list of values"), "value", _identity)
+    return distinct(each(_value, items(node, "a list of values")), "value", _identity)
+
+
+def _value(node: Node) -> Scalar:
+    return commas.unmistakable(scalar(node))
 
 
 def _identity(value: str) -> str:
@@ -49,7 +55,7 @@ def scenarios(node: Node) -> Mapping[str, Mapping[str, Scalar]]:
 
 def _scenario(name: Scalar, node: Node) -> tuple[Scalar, dict[str, Scalar]]:
     return name, dict(
-        named(node, lambda key, value: (key.text, scalar(value)), "a mapping from fields to values")
+        named(node, lambda key, value: (key.text, _value(value)), "a mapping from fields to values")
     )
 
 
@@ -95,7 +101,7 @@ def possibilities(node: Node) -> Section:
 
 
 def _possibility(name: Scalar, node: Node) -> Possibility:
-    if isinstance(node, Scalar):
+    if isinstance(node, Scalar) or is_empty(node):
         hint = 'write [a, b, c] or {between: [low, high]}; a number that is known goes under "values"'
         raise unexpected(node, "a set of possible values", hint)
     if isinstance(node, Items):
@@ -116,6 +122,6 @@ def _bare_list(node: Items) -> tuple[Scalar, ...]:
     values = choices(node)
     if len(values) == 2 and all(outcomes.exact(value.text) is not None for value in values):
         pair = f"[{values[0].text}, {values[1].text}]"
-        hint = f"write {{between: {pair}}} for all numbers from one to the other, or {{possible: {pair}}} for the two"
+        hint = f"write {{between: {pair}}} for the whole interval, or {{possible: {pair}}} for just these"
         raise Fault("two-numbers", "a list of two numbers could be an interval or a set", node.span, hint)
     return values

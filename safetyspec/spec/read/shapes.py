@@ -38,8 +38,7 @@ def scalar(node: Node, wanted: str = "a single value") -> Scalar:
 def items(node: Node, wanted: str = "a list") -> tuple[Node, ...]:
     if not isinstance(node, Items) or not node.items:
         raise unexpected(node, wanted)
-    commas.check_brackets(node.items)
-    commas.check_numbers(node.items)
+    commas.check_items(node.items)
     return node.items
 
 
@@ -50,7 +49,6 @@ def one_or_more(node: Node) -> tuple[Node, ...]:
 def entries(node: Node, wanted: str = "a mapping") -> tuple[Entry, ...]:
     if not isinstance(node, Entries) or not node.entries:
         raise unexpected(node, wanted)
-    commas.check_mapping(node)
     return node.entries
 
 

@@ -36,8 +36,7 @@ def _row(node: Node) -> Cell:
         if isinstance(node, Items):
             raise Fault("wrong-shape", "this row is too short", node.span, hint)
         raise unexpected(node, "a row", hint)
-    commas.check_brackets(node.items)
-    commas.check_numbers(node.items, start=-2)
+    commas.check_items(node.items, start=-2)
     return Cell(tuple(map(scalar, node.items[:-1])), expression(node.items[-1]))
 
 

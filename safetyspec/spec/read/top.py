@@ -72,8 +72,8 @@ SPEC = Form(
             distributions,
             "What is known: tables, laws, networks, graphs and data.",
             "{coin: {pmf: {heads: 0.5, tails: rest}}}",
-            "pmfs joint_pmf joint_pmfs pdfs probabilities tables model models datasets samples networks graphs "
-            "bayesian_network random_variables aleatoric " + " ".join(_IN_DISTRIBUTION),
+            "pmfs joint_pmf joint_pmfs pdfs probabilities tables model models datasets samples "
+            "networks graphs bayesian_network random_variables aleatoric " + " ".join(_IN_DISTRIBUTION),
         ),
         "harms": Key(
             harms,

@@ -5,9 +5,8 @@ from pathlib import Path
 
 from safetyspec.core.diagnostics import Fault, Log, Span, located
 from safetyspec.spec.draft import Value, ValueFile
-from safetyspec.spec.read import commas
 from safetyspec.spec.read.faults import Faults
-from safetyspec.spec.read.files import check_size, contents
+from safetyspec.spec.read.files import contents
 from safetyspec.spec.read.forms import Fields, Form, Key
 from safetyspec.spec.read.sections import Section, mapped
 from safetyspec.spec.read.shapes import expression, is_empty, scalar, unexpected
@@ -48,17 +47,15 @@ def read_values(path: Path, span: Span) -> dict[tuple[str, ...], Scalar]:
     """The leaves of a JSON or YAML file by key path, with list items by index. Faults are put at `span`."""
     with located(span):
         raw = contents(path)
-        check_size(len(raw), path)
     log, faults = Log(), Faults()
     root = faults.attempt(load, raw, path.as_posix(), log)
-    leaves = faults.attempt(dict, _leaves(root, ())) if root and not is_empty(root) else None
     for fault in (*faults.found, *log.diagnostics):
         if fault.level == "error":
             place = f"{path}, line {fault.span.line}" if fault.span else path
             raise Fault(fault.code, f"{place}: {fault.message}", span, fault.hint)
-    if not leaves:
+    if root is None or is_empty(root):
         raise Fault("empty-value", f'"{path}" holds no values', span)
-    return leaves
+    return dict(_leaves(root, ()))
 
 
 def _leaves(node: Node, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Scalar]]:
@@ -68,6 +65,5 @@ def _leaves(node: Node, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...]
         for index, item in enumerate(node.items):
             yield from _leaves(item, (*path, str(index)))
     else:
-        commas.check_mapping(node)
         for key, value in node.entries:
             yield from _leaves(value, (*path, key.text))
