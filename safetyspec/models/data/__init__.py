@@ -1,0 +1,1 @@
+"""Rows in files and data frames, aggregated by an SQL engine."""

@@ -1,0 +1,96 @@
+"""A source with its columns decoded as they are needed, and with what each of its rows weighs."""
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from math import inf
+
+import numpy as np
+
+from safetyspec.core.diagnostics import Fault
+from safetyspec.core.interval import Array
+from safetyspec.core.number import Number
+from safetyspec.core.terms import TRUE, Term, apply, columns
+from safetyspec.models.data.columns import Declaration, Decoded, Decoder, quoted
+from safetyspec.models.data.program import Program
+from safetyspec.models.data.source import Found
+from safetyspec.models.data.survey import Reading, Survey
+from safetyspec.models.rows import Rows
+
+# Beside the columns of any rows: the sum of the squared weights behind each. No name starts with a space.
+SQUARES = " squares"
+
+
+class Dataset:
+    def __init__(self, survey: Survey, declared: Mapping[str, Declaration], keep: bool) -> None:
+        self.survey, self.source, self.engine = survey, survey.source, survey.source.engine
+        self._declared, self._keep = declared, keep
+        self._decoded: dict[str, Decoded | Fault] = {}
+        self._cubed: dict[str, Array] = {}
+        self.count: Term = TRUE  # how many times a row occurred
+        self.weight: Term = TRUE  # of each of those times
+
+    def column(self, name: str) -> Decoded:
+        if name not in self._decoded:
+            try:
+                declared = self._declared.get(name, Declaration())
+                self._decoded[name] = Decoder(self.survey, name, declared, self._keep).decode()
+            except Fault as fault:
+                self._decoded[name] = fault
+        if isinstance(found := self._decoded[name], Fault):
+            raise Fault(found.diagnostic.code, found.diagnostic.message, hint=found.diagnostic.hint)
+        return found
+
+    def amounts(self, name: str, whole: bool) -> Term:
+        """A column of counts, which are whole, or of weights."""
+        decoded, noun = self.column(name), "count" if whole else "weight"
+        if objection := decoded.objections.get("number"):
+            raise objection()
+        if (term := decoded.variable.number) is None:
+            raise Fault("not-a-number", f'column "{name}" does not hold numbers, so it cannot be the {noun}')
+        values = [*decoded.values.values(), *self.survey.contents(name).ends]
+        known = Rows({name: np.array(values)}, Number.exact(np.ones(len(values)))).compute(term).value
+        if np.any((known < 0) | (known == inf)) or (whole and decoded.variable.continuous):
+            program = self.program()
+            cell = program.value(term).sql
+            wrong = f"{cell} < 0 OR {cell} > 1e308" + f" OR {cell} <> {self.engine.floor(cell)}" * whole
+            found = self.first(program, name, wrong)
+            message = (
+                f'column "{name}" holds {quoted(found.value)} on {found.place}, which cannot be a {noun}'
+            )
+            hint = "a count is a whole number from 0; fractions go under weight" if whole else None
+            raise Fault("bad-weight", message, hint=hint)
+        return term
+
+    @cached_property
+    def mass(self) -> Term:
+        return apply("*", *([term for term in (self.count, self.weight) if term != TRUE] or [TRUE]))
+
+    def program(self) -> Program:
+        return Program(self.source, self.column)
+
+    def first(self, program: Program, name: str, test: str) -> Found:
+        """The first row that passes a test on a program's values, and its cell in a column."""
+        shown = Reading(self.source.alias(name)).spelling
+        return self.source.first(
+            program.names,
+            lambda rows: f"SELECT row_at, {shown} AS shown FROM {program.over(rows)} WHERE {test}",
+        )
+
+    def in_cube(self, names: frozenset[str]) -> bool:
+        return (names | columns(self.mass)) <= self.survey.cube.spellings.keys()
+
+    def cube(self, names: Iterable[str]) -> Rows:
+        """Some columns of the cube. Where a count or a weight is missing, the row's weight is NaN."""
+        cells = {name: self._decoded_cube(name) for name in {*names, *columns(self.mass)}}
+        rows = Rows(cells, Number.exact(self.survey.cube.counts))
+        count, weight = rows.compute(self.count).value, rows.compute(self.weight)
+        counts = rows.weight.value * np.where(np.isnan(count), 1, count)
+        mass = Number.exact(rows.weight.value * count)
+        mass = mass if self.weight == TRUE else mass * weight
+        return Rows({**cells, SQUARES: mass.value * weight.value}, mass, counts)[~mass.is_zero]
+
+    def _decoded_cube(self, name: str) -> Array:
+        if name not in self._cubed:
+            values = self.column(name).values
+            self._cubed[name] = np.array([values[cell] for cell in self.survey.cube.spellings[name]], float)
+        return self._cubed[name]

@@ -1,0 +1,120 @@
+"""Embedded DuckDB, kept off the network and out of the working folder."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from glob import escape
+from itertools import count
+from pathlib import Path
+
+import duckdb
+import numpy as np
+
+from safetyspec.core.diagnostics import Fault
+from safetyspec.core.interval import Array
+from safetyspec.models.data.engine import Engine, Unreadable, commas, double
+
+Watch = Callable[[Callable[[], float | None]], AbstractContextManager[object]]
+
+_MEBIBYTES_PER_THREAD = 200
+_SETTINGS: dict[str, str | bool] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "enable_external_file_cache": False,
+    # Pushed down, a filter writes shared subexpressions out in full. And every join here has its small
+    # table on the right already, which guesses about the size of a file would only spoil.
+    "disabled_optimizers": "filter_pushdown,join_order,build_side_probe_side",
+}
+
+
+class DuckDB(Engine):
+    def __init__(self, scratch: Path, watch: Watch | None = None) -> None:
+        """`scratch` is an empty folder, which the caller removes after `close`."""
+        threads = os.cpu_count() or 1
+        memory = {
+            "temp_directory": str(scratch / "spill"),
+            "memory_limit": f"{max(1000, _MEBIBYTES_PER_THREAD * threads)}MiB",
+        }
+        self.connection = duckdb.connect(config={**_SETTINGS, **memory})
+        self.connection.execute(
+            "SET enable_progress_bar_print = false; SET enable_progress_bar = true; SET progress_bar_time = 0;"
+            "SET pandas_analyze_sample = 1000000000"  # or a late 0.4 among whole numbers becomes 0
+        )
+        self._scratch, self._watch, self._serial = scratch, watch, count()
+
+    def close(self) -> None:
+        self.connection.close()
+
+    def new_name(self) -> str:
+        return f"t{next(self._serial)}"
+
+    def new_file(self) -> Path:
+        return self._scratch / self.new_name()
+
+    def path(self, file: Path) -> str:
+        """A literal that names just this file, though DuckDB takes every path for a pattern."""
+        return self.text(escape(str(file.absolute())))
+
+    def run(self, query: str) -> dict[str, Array]:
+        with self._watch(self._done) if self._watch else nullcontext(), translated():
+            result = self.connection.execute(query).fetchnumpy()
+        return {name: _plain(column) for name, column in result.items()}
+
+    def _done(self) -> float | None:
+        percent = self.connection.query_progress()
+        return percent / 100 if percent >= 0 else None
+
+    def load(self, **columns: Sequence[str] | Sequence[float]) -> str:
+        def unnested(values: Sequence[str | float]) -> str:
+            return f"unnest([{commas(self.text(v) if isinstance(v, str) else double(v) for v in values)}])"
+
+        name = self.new_name()
+        selected = commas(f"{unnested(values)} AS {column}" for column, values in columns.items())
+        with translated():
+            self.connection.execute(f"CREATE TEMPORARY TABLE {name} AS SELECT {selected}")
+        return name
+
+    def text(self, value: str) -> str:
+        return "('" + value.replace("'", "''").replace("\0", "' || chr(0) || '") + "')"
+
+    def matches(self, text: str, pattern: str) -> str:
+        return f"regexp_full_match({text}, {self.text(pattern)})"
+
+    def floor(self, number: str) -> str:
+        return f"floor({number})"
+
+    def total(self, number: str) -> str:
+        return f"fsum({number})"
+
+    def roundings(self, rows: Array) -> Array:
+        return np.minimum(rows - 1, 6)  # compensated within each thread, and again across them
+
+    def position(self) -> str:
+        return "row_number() OVER ()"
+
+
+@contextmanager
+def translated() -> Iterator[None]:
+    """Turn what DuckDB raises about its input or its machine into faults."""
+    try:
+        yield
+    except duckdb.OutOfMemoryException:
+        hint = "free some space in the temporary folder, or set TMPDIR to a larger one"
+        raise Fault("too-large", "the data needs more memory or disk than there is", hint=hint) from None
+    except (duckdb.ParserException, duckdb.BinderException) as error:
+        if "expression depth" not in str(error):
+            raise
+        raise Fault("too-large", "this is nested too deeply to be computed on data") from None
+    except duckdb.Error as error:
+        # Later lines quote the data, which a report must not hold.
+        cause = str(error).partition("\n")[0].split("Error: ", 1)[-1]
+        raise Unreadable("bad-data", f"cannot read the data: {cause}") from None
+    except RuntimeError as error:
+        if isinstance(error.__cause__, KeyboardInterrupt) or "interrupted" in str(error):
+            raise KeyboardInterrupt from None
+        raise
+
+
+def _plain(column: Array) -> Array:
+    values, null = (column.data, column.mask) if hasattr(column, "mask") else (column, False)
+    return np.where(null, None, values) if values.dtype == object else np.where(null, np.nan, values)

@@ -1,0 +1,94 @@
+"""CSV and its kin. A file that is shown to be regular is scanned where it lies, and any other is tidied."""
+
+import csv
+import re
+from codecs import BOM_UTF8
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from safetyspec.core.diagnostics import Fault
+from safetyspec.models.data.duck import DuckDB
+from safetyspec.models.data.formats import text, tidy
+from safetyspec.models.data.formats.layout import HEAD, Hints, Layout, Malformed, detect, split
+from safetyspec.models.data.source import Part
+
+_NEWLINE, _QUOTE = b'\n"'
+_BLANK_LINE = (b"\n\n", b"\n\r\n")
+
+
+def open_delimited(path: Path, label: str, hints: Hints, engine: DuckDB) -> Part:
+    skip = hints.skip or 0
+    with _lines(path) as lines:
+        layout = detect(list(islice(lines, skip, skip + 2 * HEAD)), skip, hints, label)
+    blank = Part(label, "", tidy.fields(layout), "line {}".format, decimal_commas=layout.delimiter == ";")
+
+    def tidied() -> Part:
+        try:
+            with _lines(path) as lines:
+                return tidy.tidied(split(lines, layout.delimiter, layout.above), layout, blank, engine)
+        except Malformed as malformed:
+            message = f"line {malformed.line} of {label} has a quote that does not end with its cell"
+            raise Fault(
+                "stray-quote", message, hint='put the cell in quotes, and write its " as ""'
+            ) from None
+
+    if not (rows := _count_rows(path, layout)):
+        return tidied()
+    columns = (field.sql for field in blank.fields)
+    table = tidy.reader(engine, path, columns, layout.delimiter, f"skip={layout.above}")
+    return replace(blank, table=table, place=lambda row: f"line {row + layout.above}", rows=rows, mend=tidied)
+
+
+@contextmanager
+def _lines(path: Path) -> Iterator[Iterator[str]]:
+    limit = csv.field_size_limit(tidy.LONGEST_ROW)
+    try:
+        with path.open(encoding="utf-8") as file:
+            yield file
+    finally:
+        csv.field_size_limit(limit)
+
+
+def _count_rows(path: Path, layout: Layout) -> int | None:
+    """None unless each line is one row. DuckDB refuses most other files, but lets some of their faults pass."""
+    if layout.delimiter == " " or not layout.delimiter.isascii():
+        return None
+    with path.open("rb") as file:
+        above = list(islice(file, layout.above))
+    if any(b'"' in title for title in above[:-1]) or any(b"\r" in line[:-2] for line in above):
+        return None
+    header = (
+        above[-1].strip() if above and above[-1].strip() else layout.delimiter.join(layout.names).encode()
+    )
+    rows, last = 0, b""
+    for block in text.blocks(path, layout.above):
+        # Blank lines may end a file, but must not shift the numbers of the lines after them.
+        if last.endswith(_BLANK_LINE) or (more := _count_in(block, layout, header)) is None:
+            return None
+        rows, last = rows + more, block
+    final = last.rstrip().rpartition(b"\n")[2].decode().replace('"', "").split(layout.delimiter)
+    return None if tidy.is_total(final) else rows
+
+
+def _count_in(block: bytes, layout: Layout, header: bytes) -> int | None:
+    delimiter = re.escape(layout.delimiter.encode())
+    block = b"\n" + block.rstrip(b"\r\n") + b"\n"
+    if header in block and re.search(b"(?:\n|%b)%b\r?\n" % (BOM_UTF8, re.escape(header)), block):
+        return None
+    octets = np.frombuffer(block, np.uint8)
+    ends, between = octets == _NEWLINE, octets == ord(layout.delimiter)
+    if b'"' in block:
+        quoted = np.logical_xor.accumulate(octets == _QUOTE)
+        if np.any(ends & quoted) or (b' "' in block and re.search(b'[\n%b] +"' % delimiter, block)):
+            return None
+        between &= ~quoted
+    rows = int(np.count_nonzero(ends)) - 1
+    may_be_blank = np.any(ends[:-1] & ((octets[1:] <= _QUOTE) | between[1:]))
+    if may_be_blank and re.search(b'\n[ \t\r"%b]*\n' % delimiter, block):
+        return None
+    return rows if np.count_nonzero(between) == rows * (len(layout.names) - 1) else None

@@ -1,0 +1,97 @@
+"""Terms as one SQL relation, in which each distinct operation is computed once."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from math import isnan
+
+from safetyspec.core.terms import Apply, Column, Constant, Term
+from safetyspec.models.data import arithmetic
+from safetyspec.models.data.arithmetic import EXACT, Value
+from safetyspec.models.data.columns import Decoded
+from safetyspec.models.data.engine import UNDEFINED, commas, double
+from safetyspec.models.data.source import Source
+
+
+class Program:
+    def __init__(self, source: Source, column: Callable[[str], Decoded]) -> None:
+        self._source, self._column = source, column
+        self._values: dict[Term, Value] = {}
+        self._levels: dict[str, int] = {}  # of each name that is bound
+        self._bindings: defaultdict[int, list[str]] = defaultdict(list)
+        # For each column that is read: what its codebook holds beside each spelling, by the name it goes under.
+        self._books: dict[str, dict[str, dict[str, float]]] = {}
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._books)
+
+    def value(self, term: Term) -> Value:
+        if term not in self._values:
+            self._values[term] = self._compile(term)
+        return self._values[term]
+
+    def over(self, rows: str) -> str:
+        """`rows`, with a column for every value so far."""
+        joins = []
+        for name, book in self._books.items():
+            if book:
+                decoded, cells = self._column(name), list(next(iter(book.values())))
+                entries = {entry: list(values.values()) for entry, values in book.items()}
+                spelling = f"s{self._source.alias(name)}"
+                table = self._source.engine.load(**{spelling: cells}, **entries)
+                key = self._source.alias(name) if decoded.reading.number else decoded.reading.key
+                joins.append(
+                    f"LEFT JOIN {table} ON {key} = TRY_CAST({spelling} AS {self._source.type(name)})"
+                )
+        relation = f"(SELECT * FROM {rows} {' '.join(joins)})"
+        for level in sorted(self._bindings):
+            relation = f"(SELECT *, {commas(self._bindings[level])} FROM {relation})"
+        return relation
+
+    def _compile(self, term: Term) -> Value:
+        engine = self._source.engine
+        if isinstance(term, Constant):
+            return Value(double(term.value), double(term.error) if term.error else EXACT)
+        if isinstance(term, Column):
+            return self._cell(term.name, None)
+        assert isinstance(term, Apply)
+        if term.operator == "lookup" and isinstance(term.arguments[0], Column):
+            return self._cell(term.arguments[0].name, term.table)
+        operands = [self.value(argument) for argument in term.arguments]
+        if term.operator == "lookup":
+            return self._bind(arithmetic.look_up(operands[0], term.table, engine), operands)
+        operator = arithmetic.OPERATORS[term.operator]
+        while term.operator in arithmetic.FOLDED and len(operands) > 2:
+            pairs = [operands[start : start + 2] for start in range(0, len(operands), 2)]
+            operands = [self._bind(operator(*pair), pair) if pair[1:] else pair[0] for pair in pairs]
+        return self._bind(operator(*operands), operands)
+
+    def _cell(self, name: str, table: Sequence[float] | None) -> Value:
+        decoded, book = self._column(name), self._books.setdefault(name, {})
+        entries = {
+            spelling: value if table is None else table[int(value)]
+            for spelling, value in decoded.values.items()
+            if not isnan(value)
+        }
+        sources = [decoded.reading.number] if decoded.reading.number else []
+        if entries:
+            sources.append(entry := f"{self._source.alias(name)}_{len(book)}")
+            book[entry] = entries
+        cell = self._bind(Value(f"coalesce({commas(sources, [UNDEFINED])})"), [])
+        whole = (
+            all(float(entry).is_integer() for entry in entries.values()) and not decoded.variable.continuous
+        )
+        return cell if whole else self._bind(arithmetic.as_read(cell.sql, self._source.engine), [cell])
+
+    def _bind(self, value: Value, operands: Iterable[Value]) -> Value:
+        level = 1 + max((self._levels.get(sql, 0) for operand in operands for sql in operand), default=0)
+
+        def named(sql: str) -> str:
+            if sql == EXACT or sql in self._levels:
+                return sql
+            name = f"v{len(self._levels)}"
+            self._levels[name] = level
+            self._bindings[level].append(f"{sql} AS {name}")
+            return name
+
+        return Value(*map(named, value))

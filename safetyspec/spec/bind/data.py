@@ -1,0 +1,177 @@
+"""`data`: rows in files, or in a data frame that stands in for them."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from safetyspec.core.diagnostics import AlreadyReported, Fault, Span, listing, located, suggestion
+from safetyspec.core.model import Distribution
+from safetyspec.core.outcomes import Outcomes
+from safetyspec.core.terms import TRUE, Column, Variable
+from safetyspec.models.data.columns import Declaration
+from safetyspec.models.data.dataset import Dataset
+from safetyspec.models.data.distribution import DataDistribution
+from safetyspec.models.data.source import Source, identity
+from safetyspec.models.data.spellings import MARKS
+from safetyspec.models.data.survey import Conventions, Survey
+from safetyspec.spec import draft
+from safetyspec.spec.bind.outline import Context, Outline, Use
+
+
+class Columns(Mapping[str, Variable]):
+    """The columns of a dataset, each decoded when it is first looked up."""
+
+    def __init__(self, dataset: Dataset, faulty: frozenset[str]) -> None:
+        self._dataset, self._names, self._faulty = dataset, dataset.source.names, faulty
+
+    def __getitem__(self, name: str) -> Variable:
+        if identity(name) in self._faulty:
+            raise AlreadyReported
+        return self._dataset.column(self._names[identity(name)]).variable
+
+    def __contains__(self, name: object) -> bool:
+        return isinstance(name, str) and identity(name) in self._names
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names.values())
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+
+class Unread(dict[str, Variable]):
+    """The declared columns of a file that is not opened. Any other name may be a column too."""
+
+    def __missing__(self, name: str) -> Variable:
+        known = (variable for other, variable in self.items() if identity(other) == identity(name))
+        return next(known, Variable(name, Column(identity(name)), declared=False, unread=True))
+
+    def __contains__(self, name: object) -> bool:
+        return isinstance(name, str) and identity(name) in map(identity, self)
+
+
+def outline(declared: draft.Distribution, context: Context) -> Outline:
+    data, domains = declared.body, declared.variables or ()
+    assert isinstance(data, draft.Data)
+    declarations = {domain.name: _declaration(domain, context) for domain in domains}
+    if not context.options.open_data:
+        unread = Unread({name: _unread(name, each, data) for name, each in declarations.items()})
+        return Outline(unread, None, sample=True, bare=frozenset(unread), unread=True)
+
+    words = set(map(identity, [*context.words, *declarations]))
+    words |= {identity(column.text) for column in (data.count, data.weight) if column}
+    span = (data.table or data.files[0]).span
+    with located(span):
+        source = _open(declared.name, data, frozenset(words), context)
+        names = {domain.name: _column(source, domain.name, domain.span) for domain in domains}
+        listed = {names[name] for name, each in declarations.items() if each.outcomes}
+        conventions = Conventions(data.na_values, next((m for m in MARKS if m == data.decimal), None), listed)
+        wanted = [name for key, name in source.names.items() if key in words]
+        survey = Survey(source, wanted, conventions)
+        if not survey.rows:
+            raise Fault("no-rows", f"{source.label} has no rows")
+    dataset = Dataset(
+        survey, {names[name]: each for name, each in declarations.items()}, data.missing == "keep"
+    )
+    faulty = set(map(identity, names))
+    for domain in domains:
+        with context.log.attempt(domain.span):
+            dataset.column(names[domain.name])
+            faulty.remove(identity(domain.name))
+
+    def vet(column: str, use: Use) -> None:
+        if objection := dataset.column(source.names[identity(column)]).objections.get(use):
+            raise objection()
+
+    def complete() -> Distribution:
+        if data.count:
+            with located(data.count.span):
+                dataset.count = dataset.amounts(_column(source, data.count.text), whole=True)
+        if data.weight:
+            with located(data.weight.span):
+                dataset.weight = dataset.amounts(_column(source, data.weight.text), whole=False)
+        where = TRUE if data.where is None else context.event(data.where)
+        distribution = DataDistribution(dataset, data.missing, where, data.where.span if data.where else span)
+        if data.missing == "unknown":
+            distribution.unknown_cells = frozenset(_fillable(dataset, wanted))
+        return distribution
+
+    columns = Columns(dataset, frozenset(faulty))
+    return Outline(columns, complete, sample=True, bare=frozenset(names.values()), vet=vet)
+
+
+def _declaration(domain: draft.Domain, context: Context) -> Declaration:
+    if domain.between is None:
+        return Declaration(Outcomes(each.text for each in domain.outcomes) if domain.outcomes else None)
+    low, high = map(context.constant, domain.between)
+    if not low <= high:
+        message = f'"{domain.name}" cannot be between {low:g} and {high:g}'
+        raise Fault("bad-interval", message, domain.span, "write the lower end first")
+    return Declaration(between=(low, high))
+
+
+def _unread(name: str, declared: Declaration, data: draft.Data) -> Variable:
+    if (known := declared.outcomes) is None:
+        return Variable(name, Column(name), declared=False, between=declared.between, unread=True)
+    if data.missing == "keep" and not known.yes_no and known.find("missing") is None:
+        known = Outcomes((*known.names, "missing"))
+    return Variable(name, Column(name), known.completed())
+
+
+def _column(source: Source, name: str, span: Span | None = None) -> str:
+    if identity(name) not in source.names:
+        hint = suggestion(name, list(source.names.values()), "columns")
+        raise Fault("unknown-column", f'{source.label} has no column "{name}"', span, hint)
+    return source.names[identity(name)]
+
+
+def _fillable(dataset: Dataset, names: Sequence[str]) -> Iterator[str]:
+    """The columns with missing cells whose outcomes are all known."""
+    for name in names:
+        with suppress(Fault):  # which is reported if the spec does use the column
+            decoded = dataset.column(name)
+            known = decoded.variable.outcomes
+            if decoded.gaps and known is not None and (known.yes_no or decoded.variable.declared):
+                yield name
+
+
+def _open(name: str, data: draft.Data, words: frozenset[str], context: Context) -> Source:
+    replacement: Any = context.options.data.get(name)
+    on_spark = type(replacement).__module__.startswith("pyspark") or (data.table and replacement is None)
+    if context.options.engine == "spark" or on_spark:
+        raise Fault("no-spark", "this version cannot read data with Spark", hint="save the rows as Parquet")
+    return _open_on_duckdb(replacement, data, words, context)
+
+
+def _open_on_duckdb(replacement: Any, data: draft.Data, words: frozenset[str], context: Context) -> Source:
+    from safetyspec.models.data.duck import DuckDB
+    from safetyspec.models.data.formats import files, typed
+    from safetyspec.models.data.formats.layout import Hints
+
+    found: dict[Path, str] = {}
+    if isinstance(replacement, str | os.PathLike):
+        found = files.find(os.fspath(replacement), Path())
+    for written in data.files if replacement is None else ():
+        with located(written.span):
+            found |= files.find(written.text, context.folder)
+    for path in found:
+        context.record(path)
+    # Patterns may overlap, and no row must count twice.
+    found = dict({path.resolve(): (path, label) for path, label in found.items()}.values())
+    label = listing(found.values(), most=3) or "the data frame"
+
+    progress = context.options.progress
+    scratch = Path(context.resources.enter_context(TemporaryDirectory(prefix="safetyspec-")))
+    engine = DuckDB(scratch, (lambda done: progress(f"reading {label}", done)) if progress else None)
+    context.resources.callback(engine.close)
+    if not found:
+        return Source(engine, label, [typed.open_frame(replacement, engine)])
+    hints = Hints(words, data.columns, data.delimiter, data.decimal, data.encoding, data.skip, data.sheet)
+    parts, idle = files.open_files(found, hints, engine)
+    if idle and replacement is None:
+        key, kind = next(iter(idle.items()))
+        raise Fault("idle-key", f'"{key}" means nothing for {kind} data', hint="remove it")
+    return Source(engine, label, parts)
