@@ -15,7 +15,7 @@ from safetyspec.spec.draft import (
 from safetyspec.spec.read.data import DATA_KEYS, check_data, column_identity, data, source
 from safetyspec.spec.read.forms import DESCRIPTION, Fields, Form, Key
 from safetyspec.spec.read.networks import graph, network
-from safetyspec.spec.read.sections import Section, mapped
+from safetyspec.spec.read.sections import Section, check_named, mapped
 from safetyspec.spec.read.shapes import (
     distinct,
     expression,
@@ -171,6 +171,7 @@ DISTRIBUTION = Form(
 
 
 def distributions(node: Node) -> Section:
+    check_named(node, DISTRIBUTION)
     return mapped(node, _distribution, "a mapping from names to distributions")
 
 

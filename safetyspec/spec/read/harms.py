@@ -4,7 +4,7 @@ from functools import partial
 
 from safetyspec.spec.draft import Harm
 from safetyspec.spec.read.forms import DESCRIPTION, Fields, Form, Key
-from safetyspec.spec.read.sections import ANY_NAME, Section, listed, mapped, written_under
+from safetyspec.spec.read.sections import ANY_NAME, Section, check_named, listed, mapped, written_under
 from safetyspec.spec.read.shapes import expression, items, text
 from safetyspec.syntax.nodes import Items, Node, Scalar
 
@@ -48,6 +48,7 @@ def harms(node: Node) -> Section:
     if isinstance(node, Items):
         written = ((written_under(item, "name") or Scalar(ANY_NAME, item.span), item) for item in items(node))
         return listed(written, partial(_harm, LISTED_HARM))
+    check_named(node, HARM)
     return mapped(node, partial(_harm, HARM), "a mapping or a list of harms")
 
 

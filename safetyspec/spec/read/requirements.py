@@ -14,7 +14,7 @@ from safetyspec.spec.draft import Requirement
 from safetyspec.spec.read.distributions import confidence
 from safetyspec.spec.read.faults import Faults, each
 from safetyspec.spec.read.forms import DESCRIPTION, Fields, Form, Key
-from safetyspec.spec.read.sections import Section, listed, mapped, written_under
+from safetyspec.spec.read.sections import Section, check_named, listed, mapped, written_under
 from safetyspec.spec.read.shapes import (
     Entry,
     OneOf,
@@ -173,6 +173,8 @@ LISTED_REQUIREMENT = REQUIREMENT._replace(
 def requirements(node: Node) -> Section:
     if is_empty(node):
         return Section()
+    if isinstance(node, Entries) and len(node.entries) > 1:  # alone, "require" will do as an id
+        check_named(node, REQUIREMENT)
     if not isinstance(node, Items):
         return mapped(node, partial(_requirement, REQUIREMENT), "a list or a mapping of requirements")
     written = items(node)

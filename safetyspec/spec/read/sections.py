@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import NamedTuple
 
-from safetyspec.core.diagnostics import Diagnostic
+from safetyspec.core.diagnostics import Diagnostic, Fault
 from safetyspec.spec.draft import Declared
 from safetyspec.spec.read.faults import Faults
+from safetyspec.spec.read.forms import Form
 from safetyspec.spec.read.shapes import Entry, declared, entries
 from safetyspec.syntax.nodes import Entries, Node, Scalar
 
@@ -31,6 +32,16 @@ def listed(written: Iterable[Entry], read: Reader) -> Section:
     found = [(name, faults.attempt(read, name, node)) for name, node in written]
     names = tuple(name for name, _ in found)
     return Section(names, tuple(each for _, each in found if each), tuple(faults.found))
+
+
+def check_named(node: Node, form: Form) -> None:
+    """Refuse a section that is the keys of one declaration, with the level of its name left out."""
+    main = (*form.kinds, *(name for name, key in form.keys.items() if key.required))
+    if isinstance(node, Entries) and all(key.text in form.keys for key, _ in node.entries):
+        for name in main:
+            if written_under(node, name):
+                hint = f"put these keys under one: my_name: {{{form.show(name)}}}"
+                raise Fault("missing-name", f"{form.noun} needs a name", node.span, hint)
 
 
 def written_under(node: Node, key: str) -> Scalar | None:
