@@ -1,6 +1,6 @@
 """A directed acyclic graph, and d-separation in it."""
 
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from itertools import chain, filterfalse, pairwise
@@ -89,8 +89,10 @@ class Graph:
                     return OpenPath([node], {})
         origin = {node: node for node in (*side, *observed, *children)}
         place = self._place
-        given = [place[node] for node in chain(side, observed, *children.values())]
-        long, short = {at // _LONG for at in given}, {at // _SHORT for at in given}
+        # No leap may pass a given node, nor a child of an observed one, above which climbs cannot meet.
+        short = {place[node] // _SHORT for node in chain(side, observed, *children.values())}
+        short.update(*(self._stretches_below[node] for node in observed))
+        long = {stretch * _SHORT // _LONG for stretch in short}
         links = _Links(origin, side)
         below: dict[str, _Way] = {}
         climbs = deque((node, deque([node])) for node in origin)
@@ -123,6 +125,15 @@ class Graph:
     @cached_property
     def _place(self) -> Mapping[str, int]:
         return {node: self.position[self._twigs.get(node, node)] for node in self.order}
+
+    @cached_property
+    def _stretches_below(self) -> Mapping[str, set[int]]:
+        """The short stretches that hold the children of each node."""
+        found: dict[str, set[int]] = defaultdict(set)
+        for node, its in self.parents.items():
+            for parent in its:
+                found[parent].add(self._place[node] // _SHORT)
+        return found
 
     def _steps_from(self, start: str, stretch: int) -> list[_Step]:
         """To the parents or, in a stretch with no given node, to where a climb leaves that stretch or ends.

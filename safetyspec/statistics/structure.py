@@ -225,7 +225,7 @@ def _divergence(joint: Joint, parents: Sequence[list[int]]) -> Number:
 
 
 def _product_cells(joint: Joint, parents: Sequence[list[int]]) -> tuple[Array, bool]:
-    """The joint's cells and others to which the product gives weight, and whether there are no such others."""
+    """The cells to which the product gives weight, and whether the joint has them all."""
     cells, complete = np.zeros((1, 0)), True
     for axis, its in enumerate(parents):
         # Each cell so far goes on with every outcome that the next variable takes under the same parents.

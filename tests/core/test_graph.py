@@ -50,7 +50,7 @@ def check_open(peer, path, sets, observed):
     )
 
 
-@pytest.mark.parametrize("stretch", [2, 4, 64])
+@pytest.mark.parametrize("stretch", [1, 2, 4, 64])
 @pytest.mark.parametrize("seed", range(20))
 def test_separation_and_its_witness(seed, stretch, monkeypatch):
     monkeypatch.setattr(module, "_LONG", 2 * stretch)
@@ -98,6 +98,15 @@ def test_order_ancestors_and_directed_paths(seed):
 def test_a_cycle_is_spelt_out(parents, cycle):
     with pytest.raises(Fault, match=f": {cycle}$"):
         Graph(parents)
+
+
+def test_a_common_cause_just_below_an_observed_node_is_never_leapt_over():
+    parents = {f"stem{index}": (f"stem{index - 1}",) if index else () for index in range(600)}
+    for arm in "ab":
+        parents |= {f"{arm}{index}": (f"{arm}{index - 1}" if index else "stem599",) for index in range(300)}
+    graph = Graph(parents)
+    for index in range(500, 600):
+        assert (graph.open_path([["a299"], ["b299"]], [f"stem{index}"]) is None) == (index == 599)
 
 
 def test_a_long_chain_needs_no_recursion():

@@ -5,7 +5,7 @@ of a few of them, so that the whole becomes a chain of small tables.
 """
 
 import math
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -13,7 +13,18 @@ from safetyspec.core import functions
 from safetyspec.core.graph import Graph
 from safetyspec.core.interval import Array
 from safetyspec.core.number import Number
-from safetyspec.core.terms import RELATIONS, Apply, Column, Constant, Term, apply, columns, evaluate, look_up
+from safetyspec.core.terms import (
+    RELATIONS,
+    Apply,
+    Column,
+    Constant,
+    Term,
+    apply,
+    columns,
+    evaluate,
+    look_up,
+    substitute,
+)
 from safetyspec.models.network.factors import Factor, factor
 from safetyspec.models.network.plan import check_size
 
@@ -32,6 +43,7 @@ class Nodes:
         self.names = list(graph.order)
         self.numbers = dict(graph.position)
         self._factors: dict[int, Factor] = {}
+        self._tabulations: dict[object, Number] = {}
         self._summaries: dict[Term, Term] = {}
 
     def factor(self, number: int) -> Factor:
@@ -69,17 +81,18 @@ class Nodes:
     def tabulated(self, term: Term) -> tuple[tuple[int, ...], Number]:
         """The nodes that a term reads and that vary, and its value with one axis for each."""
         check_size(self.cases(term))
-        scope = tuple(number for number in self.scope(term) if self.size(number) > 1)
-        shape = tuple(map(self.size, scope))
-
-        def column(leaf: Term) -> Number:
-            assert isinstance(leaf, Column)
-            number = self.numbers[leaf.name]
-            return Number.of(self.values(number).reshape([-1 if each == number else 1 for each in scope]))
-
-        table = evaluate(term, column) if scope else evaluate(term, column).reshape()
-        own = np.ndim(table.value)
-        return scope, table.rearranged(lambda array: np.broadcast_to(array, shape + np.shape(array)[own:]))
+        read = self.scope(term)
+        # Without their names, most events of a network are alike, and one table serves them all.
+        axes: dict[Term, Term] = {
+            Column(self.names[each]): Column(str(axis)) for axis, each in enumerate(read)
+        }
+        key = (
+            substitute(term, lambda leaf: axes.get(leaf, leaf)),
+            *(self.values(each).tobytes() for each in read),
+        )
+        if key not in self._tabulations:
+            self._tabulations[key] = _tabulate(key[0], [self.values(each) for each in read])
+        return tuple(number for number in read if self.size(number) > 1), self._tabulations[key]
 
     def narrowed(self, terms: Sequence[Term]) -> Sequence[Term]:
         """Terms with the same joint distribution, over as few cases as can be had."""
@@ -130,13 +143,26 @@ class Nodes:
             return look_up(node, values)
         return apply("+", look_up(node, values), apply("*", look_up(node, errors), _ERROR_OF_ONE))
 
-    def _add(self, parents: Collection[int], table: Number) -> Column:
+    def _add(self, parents: Sequence[int], table: Number) -> Column:
         number = len(self.names)
         name = f"\0{number}"  # no name in a spec or a file can hold this character
         self.names.append(name)
         self.numbers[name] = number
         self._factors[number] = factor((*parents, number), table)
         return Column(name)
+
+
+def _tabulate(term: Term, values: Sequence[Array]) -> Number:
+    """Over all combinations of columns that the term names by position. One of length 1 gets no axis."""
+    grid = np.ix_(*(column for column in values if len(column) > 1))
+    axes = iter(grid)
+    cells: dict[Term, Number] = {
+        Column(str(index)): Number.of(next(axes) if len(column) > 1 else column[0])
+        for index, column in enumerate(values)
+    }
+    table, shape = evaluate(term, cells.__getitem__), tuple(axis.size for axis in grid)
+    own = np.ndim(table.value)
+    return table.rearranged(lambda array: np.broadcast_to(array, shape + np.shape(array)[own:]))
 
 
 def defined(truth: Number) -> bool:
