@@ -1,0 +1,121 @@
+import json
+from pathlib import Path
+
+import jsonschema
+import pytest
+
+from safetyspec import __version__
+from safetyspec.reports import EXTENSIONS, RUN
+
+EXITS = {"pass.yaml": 0, "fail.yaml": 1, "broken.yaml": 2, "open.yaml": 3}
+
+
+@pytest.mark.parametrize("format", RUN.renderers)
+@pytest.mark.parametrize(("spec", "code"), EXITS.items())
+def test_every_format_gives_the_same_exit_code(cli, format, spec, code):
+    ending = cli(f"check {spec} --format {format}")
+    assert (ending.code, bool(ending.out), ending.err) == (code, True, "")
+
+
+@pytest.mark.parametrize(
+    ("line", "code"),
+    [
+        ("check pass.yaml open.yaml", 3),
+        ("check open.yaml fail.yaml", 1),
+        ("check broken.yaml fail.yaml", 2),
+        ("check absent.yaml pass.yaml", 2),
+        ("check advisory.yaml", 0),
+        ("check advisory.yaml --strict", 1),
+        ("check fail.yaml --only fair", 0),
+        ("check fail.yaml --tag slow", 1),
+        ("check pass.yaml --set floor=60%", 0),
+        ("check pass.yaml --set floor=0.61", 1),
+        ("lint fail.yaml", 0),
+        ("lint broken.yaml", 2),
+    ],
+)
+def test_exit_codes(cli, line, code):
+    assert cli(line).code == code
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "--bogus", "--strict=yes", "--engine abacus", "-v -q", "--only", "--only absent", "--tag absent",
+        "--set floor", "--set floor=high", "--set floor=nan", "--set floor=0,5", "--set floor=1e999",
+        "--set floor=0.1 --set floor=0.2", "--set flor=0.1", "--data absent=x.csv", "-o report.txt",
+        "-o absent/report.json",
+    ],
+)  # fmt: skip
+def test_bad_usage_is_a_report_too(cli, words):
+    Path("old.json").write_text('{"verdict": "pass"}')
+    ending = cli(f"check pass.yaml --format json -o old.json {words}")
+    assert ending.code == 2
+    assert json.loads(ending.out)["verdict"] == "error"
+    assert Path("old.json").read_text() == ending.out
+
+
+@pytest.mark.parametrize(
+    "line", ["chekc pass.yaml", "check --strict=yes", "check --format yaml", "check", "eval"]
+)
+def test_an_old_report_survives_no_misuse(cli, line):
+    Path("old.json").write_text('{"verdict": "pass"}')
+    ending = cli(f"{line} -o old.json")
+    assert (ending.code, ending.out) == (2, "")
+    assert ending.err.startswith("error[")
+    assert json.loads(Path("old.json").read_text())["verdict"] == "error"
+
+
+@pytest.mark.parametrize(("suffix", "format"), EXTENSIONS.items())
+def test_a_file_holds_what_standard_output_would(cli, suffix, format):
+    ending = cli(f"check fail.yaml --format {format} -o report{suffix}")
+    assert Path(f"report{suffix}").read_text("utf-8") == ending.out
+
+
+@pytest.mark.parametrize("line", [*(f"check {spec}" for spec in EXITS), "lint .", "check --bogus"])
+def test_real_reports_follow_the_schema(cli, line):
+    jsonschema.validate(json.loads(cli(f"{line} --format json").out), json.loads(cli("schema report").out))
+
+
+def test_replacements_are_recorded(cli):
+    spec = json.loads(cli("check pass.yaml --set floor=57.7% --format json").out)["specs"][0]
+    assert spec["overrides"] == {"set": {"floor": 0.577}, "data": {}}
+
+
+def test_eval_prints_values_claims_and_tables(cli):
+    ending = cli("eval pass.yaml", "P(heads)", "P(heads) > 0.7", "coin")
+    lines = [line.split() for line in ending.out.splitlines()]
+    assert lines[0] == ["P(heads)", "=", "0.6"]
+    assert lines[1][0] == "FAIL"
+    assert ["tails", "0.4"] in lines
+    assert json.loads(cli("eval pass.yaml P(tails) --format json").out)["answers"][0]["value"] == 0.4
+    assert cli("eval pass.yaml P(haeds)").code == 2
+
+
+def test_version_help_and_the_spec_schema(cli):
+    assert cli("--version") == (0, f"safetyspec {__version__}\n", "")
+    assert "check" in cli("--help").out
+    assert cli("").code == 2
+    assert "requirements" in json.loads(cli("schema").out)["properties"]
+
+
+def test_shell_completion(cli, monkeypatch, capsys):
+    words = {
+        "_SAFETYSPEC_COMPLETE": "bash_complete",
+        "COMP_WORDS": "safetyspec check --format s",
+        "COMP_CWORD": "3",
+    }
+    for name, value in words.items():
+        monkeypatch.setenv(name, value)
+    with pytest.raises(SystemExit):
+        cli("")
+    assert capsys.readouterr().out == "plain,sarif\n"
+
+
+@pytest.mark.parametrize(
+    ("variables", "coloured"), [([], False), (["FORCE_COLOR"], True), (["FORCE_COLOR", "NO_COLOR"], False)]
+)
+def test_colour(cli, monkeypatch, variables, coloured):
+    for name in variables:
+        monkeypatch.setenv(name, "1")
+    assert ("\x1b[" in cli("check pass.yaml").out) == coloured

@@ -1,0 +1,69 @@
+"""Bugs, signals and streams that fail: none gives exit 0, a traceback or a stale report."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+COMMAND = [sys.executable, "-m", "safetyspec", "check"]
+
+
+def verdict_in(file):
+    return json.loads(Path(file).read_text())["verdict"]
+
+
+@pytest.mark.parametrize("error", [KeyError("two\nlines"), EOFError()])
+def test_a_bug_is_one_line_and_exit_4(cli, monkeypatch, error):
+    def crash(*args):
+        raise error
+
+    monkeypatch.setattr("safetyspec.api.checking.check_all", crash)
+    ending = cli("check pass.yaml -o report.json")
+    assert (ending.code, ending.out, verdict_in("report.json")) == (4, "", "error")
+    assert len(ending.err.strip().splitlines()) == 1
+    assert type(error).__name__ in ending.err
+    assert "Traceback" in cli("check pass.yaml -v").err
+
+
+@pytest.mark.parametrize(
+    ("number", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)]
+)
+def test_a_signal_leaves_no_green_report(number, code):
+    Path("report.json").write_text('{"verdict": "pass"}')
+    os.mkfifo("slow.yaml")
+    process = subprocess.Popen([*COMMAND, "slow.yaml", "-o", "report.json"], stderr=subprocess.PIPE)
+    with Path("slow.yaml").open("w"):  # returns once the check is reading its spec
+        process.send_signal(number)
+    assert b"Traceback" not in process.communicate()[1]
+    assert (process.returncode, verdict_in("report.json")) == (code, "error")
+
+
+def test_a_closed_pipe_ends_in_silence():
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run([*COMMAND, "pass.yaml"], stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (141, b"")
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_a_full_standard_output_is_an_error():
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run([*COMMAND, "pass.yaml"], stdout=full, stderr=subprocess.PIPE, text=True)
+    assert done.returncode == 2
+    assert (
+        done.stderr
+        == "error[unwritable-output]: cannot write to standard output: no space left on\n  device\n"
+    )
+
+
+def test_a_small_check_on_an_ascii_stream_loads_only_what_it_needs():
+    command = [sys.executable, "-X", "importtime", *COMMAND[1:], "fail.yaml"]
+    done = subprocess.run(command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.decode().splitlines()}
+    assert (done.returncode, done.stdout.isascii(), "yaml" in loaded) == (1, True, True)
+    assert not loaded & {"scipy", "duckdb", "rich.console", "xml", "safetyspec.reports.html.markup"}

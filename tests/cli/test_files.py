@@ -1,0 +1,108 @@
+"""Which files are checked, and which are never written."""
+
+import errno
+import json
+from pathlib import Path
+
+import pytest
+
+from safetyspec.cli.discovery import find_specs
+from safetyspec.core.diagnostics import Fault
+
+SPEC = "requirements: [1 < 2]\n"
+
+
+def naming(file):
+    return f"values:\n  m:\n    file: {file}\n"
+
+
+def create(files):
+    for name, text in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(text)
+
+
+@pytest.mark.parametrize(
+    ("files", "paths", "specs"),
+    [
+        (
+            {"safetyspec.yaml": SPEC, "specs/b/a.yml": SPEC, "specs/x.txt": ""},
+            "",
+            "safetyspec.yaml specs/b/a.yml",
+        ),
+        ({"d/a.yaml": SPEC}, "d/a.yaml d d/../d", "d/a.yaml"),
+        ({"d/a.yaml": SPEC + naming("m.yaml"), "d/m.yaml": "auc: 1"}, "d", "d/a.yaml"),
+        ({"d/a.yaml": SPEC + naming("m.yaml"), "d/m.yaml": "auc: 1"}, "d d/m.yaml", "d/a.yaml d/m.yaml"),
+        ({"d/a.yaml": naming("m.yaml") + "[", "d/m.yaml": "auc: 1"}, "d", "d/a.yaml"),
+        ({"d/a.yaml": SPEC + naming("b.yaml"), "d/b.yaml": SPEC}, "d", "d/a.yaml d/b.yaml"),
+        (
+            {"d/a.yaml": naming("b.yaml"), "d/b.yaml": naming("a.yaml"), "d/c.yaml": SPEC},
+            "d",
+            "d/a.yaml d/b.yaml d/c.yaml",
+        ),
+    ],
+)
+def test_finding_specs(files, paths, specs):
+    create(files)
+    assert find_specs([Path(path) for path in paths.split()]) == [Path(spec) for spec in specs.split()]
+
+
+def test_links_are_followed_but_not_in_circles():
+    create({"d/a.yaml": SPEC, "e/b.yaml": SPEC})
+    Path("d/loop").symlink_to(".")
+    Path("d/more").symlink_to("../e")
+    assert find_specs([Path("d")]) == [Path("d/a.yaml"), Path("d/more/b.yaml")]
+
+
+def test_a_folder_without_specs_is_an_error():
+    Path("empty").mkdir()
+    with pytest.raises(Fault, match="empty"):
+        find_specs([Path("pass.yaml"), Path("empty")])
+
+
+@pytest.mark.parametrize(
+    ("spec", "words"),
+    [
+        (SPEC + naming("in.json"), "safetyspec.yaml -o in.json"),
+        (SPEC + naming("in.json"), "-o link.json"),
+        (SPEC + naming("in.json"), "--bogus 1 -o in.json"),
+        (SPEC + naming("in.json") + "\t[", "-o in.json"),
+        (SPEC + "distributions: {d: {data: 'i*.json'}}", "-o in.json"),
+        (SPEC + "distributions: {d: {data: in.json, missing: typo}}", "-o in.json"),
+        (SPEC, "--data d=in.json -o in.json"),
+        (SPEC, "--dtaa d=in.json -o in.json"),
+        (SPEC, "in.json -o ./in.json"),
+    ],
+)
+def test_an_input_is_never_overwritten(cli, spec, words):
+    create({"safetyspec.yaml": spec, "in.json": '{"auc": 1}'})
+    Path("link.json").symlink_to("in.json")
+    assert cli(f"check {words} -o out.json").code == 2
+    assert Path("in.json").read_text() == '{"auc": 1}'
+    assert json.loads(Path("out.json").read_text())["verdict"] == "error"
+
+
+def test_a_report_never_becomes_an_input(cli):
+    create({"safetyspec.yaml": SPEC + naming("later.json")})
+    assert cli("lint -o later.json").code == 2
+    assert not Path("later.json").exists()
+
+
+def test_a_report_keeps_its_link_and_its_mode(cli):
+    Path("kept.json").touch(0o600)
+    Path("link.json").symlink_to("kept.json")
+    assert cli("check pass.yaml -o link.json").code == 0
+    assert json.loads(Path("kept.json").read_text())["verdict"] == "pass"
+    assert Path("kept.json").stat().st_mode & 0o777 == 0o600
+
+
+def test_a_full_disk_leaves_no_old_report_and_no_litter(cli, folder, monkeypatch):
+    def full(*args):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    before = set(folder.iterdir())
+    Path("old.json").write_text('{"verdict": "pass"}')
+    monkeypatch.setattr(Path, "replace", full)
+    ending = cli("check pass.yaml -o old.json")
+    assert (ending.code, "no space left" in ending.err) == (2, True)
+    assert set(folder.iterdir()) == before
