@@ -15,6 +15,6 @@ settings.load_profile("seeded")
 
 @pytest.fixture(autouse=True)
 def quiet_numpy():
-    """NaN and infinity are values here, so the engine turns numpy's warnings off. Do so for tests beneath it."""
+    """NaN and infinity are values here, so the engine turns numpy's warnings off. So do the tests."""
     with np.errstate(all="ignore"):
         yield

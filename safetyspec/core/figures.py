@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 
 def figure(value: float, beside: Iterable[float] = (), *, percent: bool = False, digits: int = 3) -> str:
-    """A few significant digits, and more if fewer would round the value onto or past a number it is `beside`."""
+    """A few significant digits, and more if those would round onto or past a number that it is `beside`."""
     if not math.isfinite(value):
         return "undefined" if math.isnan(value) else str(value)
     scale = 100 if percent else 1

@@ -82,8 +82,8 @@ def xlny(x: Number, y: Number) -> Number:
 
 def power(base: Number, exponent: Number) -> Number:
     whole = np.rint(exponent.value)
-    k = np.where(np.abs(exponent.value - whole) <= exponent.error, whole, exponent.value)
-    at = np.where((k != whole) | (k < 0), base.snapped().value, base.value) + 0.0
+    k: Array = np.where(np.abs(exponent.value - whole) <= exponent.error, whole, exponent.value)
+    at: Array = np.where((k != whole) | (k < 0), base.snapped().value, base.value) + 0.0
     value = np.power(at, k)
     moved = np.abs(np.power(np.abs(at) + 2 * base.error, k) - np.abs(value))
     turned = np.where((k == whole) | (at == 0), 0.0, np.abs(value * np.log(np.abs(at))) * exponent.error)
@@ -180,6 +180,10 @@ def both(a: Number, b: Number) -> Number:
 
 def either(a: Number, b: Number) -> Number:
     return negation(both(negation(a), negation(b)))
+
+
+def every(truths: Number) -> Number:
+    return at_least(Number.exact(0.5), negation(truths).sum())
 
 
 def choose(truth: Number, a: Number, b: Number) -> Number:

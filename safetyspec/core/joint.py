@@ -27,6 +27,14 @@ def runs(keys: Array) -> tuple[Array, Array]:
     return order, np.flatnonzero(starts)
 
 
+def identify(keys: Array) -> Array:
+    """For each row of `keys`, its rank among the distinct rows."""
+    order, starts = runs(keys)
+    ranks = np.empty(len(keys), np.intp)
+    ranks[order] = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(keys)))
+    return ranks
+
+
 @dataclass(frozen=True, eq=False)
 class Joint:
     """Distinct rows in ascending order, with one column for each term that was asked for.
@@ -61,10 +69,15 @@ class Joint:
 
     def positions(self, axes: Sequence[int]) -> Array:
         """For each row, which row of `marginal(axes)` it went into."""
-        order, starts = runs(self.keys[:, list(axes)])
-        positions = np.empty(len(self), np.intp)
-        positions[order] = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(self)))
-        return positions
+        return identify(self.keys[:, list(axes)])
+
+    def at(self, keys: Array) -> Number:
+        """The probability of each of these rows, which is 0 for one that cannot occur."""
+        p, ids = self.p, identify(np.concatenate([self.keys, keys]))
+        own = np.full(len(ids), -1)
+        own[ids[: len(self)]] = np.arange(len(self))
+        found = own[ids[len(self) :]]
+        return p[found] * (found >= 0)
 
     def where(self, rows: Array) -> "Joint":
         return Joint(self.keys[rows], self.weight[rows], None if self.counts is None else self.counts[rows])

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from safetyspec.core.diagnostics import Fault
 from safetyspec.core.joint import Joint
@@ -19,6 +19,23 @@ Resolve = Callable[[Term], Term]
 
 class Pending(Exception):
     """The answer needs a scan. The question has been noted: ask again after `Distribution.fetch`."""
+
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def together(ask: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    """Ask about every item, even after one is `Pending`, so that a single scan answers them all."""
+    answers, pending = [], False
+    for item in items:
+        try:
+            answers.append(ask(item))
+        except Pending:
+            pending = True
+    if pending:
+        raise Pending
+    return answers
 
 
 @dataclass(frozen=True)

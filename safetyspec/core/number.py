@@ -207,7 +207,7 @@ class Number:
         return self._summed(lambda array: np.cumsum(array, 0), np.arange(len(self)))
 
     def shares(self) -> "Number":
-        """Each of these weights over their sum. A weight is in its own denominator, so this is tighter than `/`."""
+        """Each weight over the sum. It is in its own denominator, which makes this tighter than `/`."""
         total = self.sum()
         value = self.value / total.value
         error = (self.error * (1 - value) + value * (np.sum(self.error) - self.error)) / total.value

@@ -17,7 +17,7 @@ EPOCH = datetime.date(1970, 1, 1)
 
 
 def key(spelling: str) -> str:
-    """The same for all spellings of one outcome: `Zürich ` and `ZÜRICH`, `1` and `1.0`, but not `007` and `7`."""
+    """The same for all spellings of an outcome: `Köln ` and `KÖLN`, `1` and `1.0`, but not `007` and `7`."""
     text = unicodedata.normalize("NFC", spelling.strip().casefold())
     if _PLAIN.fullmatch(text):
         return str(Decimal(text).normalize(_EXACT) or 0)
@@ -55,6 +55,7 @@ class Outcomes:
 
     def __init__(self, spellings: Iterable[str]) -> None:
         self.names = tuple(spellings)
+        self.written = len(self.names)  # not counting one that `completed` adds
         self._as_typed = {name.strip(): code for code, name in enumerate(self.names)}
         keys = [key(name) for name in self.names]
         self.yes_no = bool(keys) and all(each in _TRUTHS for each in keys)
@@ -63,6 +64,9 @@ class Outcomes:
         for code, each in enumerate(self.keys):
             # Declared outcomes that differ only in case are found only as typed.
             self._by_key[each] = None if each in self._by_key else code
+        if not self.yes_no:
+            pairs = zip(self.names, self.keys, strict=True)
+            self.keys = tuple(name.strip() if self._by_key[each] is None else each for name, each in pairs)
 
     def __len__(self) -> int:
         return len(self.names)
@@ -84,7 +88,9 @@ class Outcomes:
         if not self.yes_no or len(set(self.keys)) == 2:
             return self
         opposites = {"yes": "no", "no": "yes", "true": "false", "false": "true", "1": "0", "0": "1"}
-        return Outcomes((*self.names, opposites[key(self.names[0])]))
+        both = Outcomes((*self.names, opposites[key(self.names[0])]))
+        both.written = self.written
+        return both
 
 
 NO_YES = Outcomes(("no", "yes"))

@@ -224,6 +224,7 @@ class Variable:
     continuous: bool = False
     dates: bool = False
     between: tuple[float, float] | None = None  # what the number is declared to lie within
+    spelt: tuple[str, ...] = ()  # longer forms of the outcomes, for reports
     unread: bool = False  # a column of a file that was not opened, which may be of any type
 
     @staticmethod
@@ -256,6 +257,12 @@ class Variable:
         assert self.outcomes is not None
         values = [value for name in self.outcomes.names if (value := read(name)) is not None]
         return look_up(self.term, values) if len(values) == len(self.outcomes) else None
+
+    def keys(self, values: Iterable[float]) -> list[str]:
+        """For values of the term, text that is the same for the same outcome of any other variable."""
+        if self.outcomes is None:
+            return [outcomes.key(self.label(value)) for value in values]
+        return [self.outcomes.keys[int(value)] for value in values]
 
     def label(self, value: float) -> str:
         """How to show one value of the term."""

@@ -1,16 +1,18 @@
 """`pmf` and `counts`: a distribution written out cell by cell."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
+from safetyspec.core.diagnostics import Fault
 from safetyspec.core.interval import Array
-from safetyspec.core.joint import runs
+from safetyspec.core.joint import Undefined, runs
 from safetyspec.core.model import Condition, Distribution, Model, Resolve, Size
 from safetyspec.core.number import Number
-from safetyspec.core.terms import Constant, Term, leaves
+from safetyspec.core.terms import Constant, Term, columns, leaves
 from safetyspec.models.rows import Listed, Rows
 
 # How many ways to split the rows a table remembers. One requirement needs only a few at a time.
@@ -49,8 +51,31 @@ class Table(Listed):
         if self._rows.counts is None:
             return None
         rows = self.rows((), given)
-        count = int(np.sum(rows.counts, where=rows.weight.value > 0))
+        assert rows.counts is not None
+        if np.any(rows.weight.bounds.low <= 0):
+            raise Undefined("how many rows meet the condition depends on an unknown")
+        count = int(rows.counts.sum())
         return Size(count, count)
+
+
+def grid(sizes: Mapping[str, int]) -> Rows:
+    """Every combination of the outcomes of some columns, each with weight 1."""
+    count = math.prod(sizes.values())
+    codes = np.indices(tuple(sizes.values()), float).reshape(len(sizes), count)
+    return Rows(dict(zip(sizes, codes, strict=True)), Number.exact(1).repeated(count))
+
+
+class Uniform(Listed, Distribution):
+    """Equally likely cells, of which only the axes that a question reads are ever laid out."""
+
+    def __init__(self, sizes: Mapping[str, int]) -> None:
+        self._table = lru_cache(1)(lambda read: Table(grid({name: sizes[name] for name in sorted(read)})))
+
+    def model(self, resolve: Resolve) -> Model:
+        return self
+
+    def rows(self, terms: Sequence[Term], given: Condition) -> Rows:
+        return self._table(columns(*terms, *given.all_events)).rows(terms, given)
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,4 +128,9 @@ class TableDistribution(Distribution):
 
     def _table(self, resolve: Resolve) -> Table:
         weight = self.cells.at(resolve)
-        return Table(Rows(self.columns, weight, np.rint(weight.value) if self.sample else None))
+        if not self.sample:
+            return Table(Rows(self.columns, weight))
+        counts = np.rint(weight.value)
+        if weight.reach is not None or np.any(np.abs(counts - weight.value) > weight.error):
+            raise Fault("bad-cell", "a count must be a whole number in every world")
+        return Table(Rows(self.columns, Number.exact(counts), counts))

@@ -18,16 +18,16 @@ class Takes(Enum):
     EVENT = auto()  # Term: all the arguments, joined by `and`
     ANY_EVENT = auto()  # Term: likewise, and always true if there are none
     NUMBER = auto()  # Term: a number in each row
+    ORDERED = auto()  # Term: a number or a date in each row, of which the statistic is one
     POINT = auto()  # Number: the same in every row
     LEVEL = auto()  # Number: likewise, from 0 to 1
     VARIABLES = auto()  # tuple[Variable, ...]: discrete, taken together
     SETS = auto()  # tuple[tuple[Variable, ...], ...]: two or more that share no variable
+    TWO_SETS = auto()  # likewise, exactly two, which may overlap
     STRATA = auto()  # tuple[Variable, ...]: the bare variables of the condition
     SIDES = auto()  # Sides: two variables or distributions, in place of the view
     NODE = auto()  # Variable: a node of the graph
-    GRAPH = (
-        auto()
-    )  # tuple[tuple[Variable, tuple[Variable, ...]], ...]: each node of a named graph, with its parents
+    GRAPH = auto()  # tuple[tuple[Variable, tuple[Variable, ...]], ...]: each node and its parents
     AGREEMENT = auto()  # Term: the event that the prediction is the label
     LABEL = auto()  # Term: the event that the label is positive
     PREDICTION = auto()  # Term: the event that the prediction is positive
@@ -58,6 +58,13 @@ class Mean(NamedTuple):
     """A statistic that is E(term)."""
 
     term: Term
+    between: tuple[float, float] = (-math.inf, math.inf)  # what the term lies within, by definition
+
+
+class Count(NamedTuple):
+    """A statistic that is the number of rows in an event."""
+
+    event: Term
 
 
 @dataclass(frozen=True)
@@ -70,7 +77,7 @@ class Finding:
     reasons: tuple[str, ...] = ()
 
 
-Answer = Number | Proportion | Mean | Finding
+Answer = Number | Proportion | Mean | Count | Finding
 Function = TypeVar("Function", bound=Callable[..., Answer])
 
 ANY = (-math.inf, math.inf)
@@ -90,6 +97,25 @@ class Statistic:
     claim: bool
     needs: Literal["numbers", "sample", "graph", "either"]  # the last: numbers or a graph
 
+    @property
+    def is_word(self) -> bool:
+        """Whether it needs no arguments, and so no brackets."""
+        implicit = {
+            Takes.ANY_EVENT,
+            Takes.COST,
+            Takes.BINS,
+            Takes.AGREEMENT,
+            Takes.LABEL,
+            Takes.PREDICTION,
+            Takes.SCORE,
+        }
+        return implicit.issuperset(self.takes)
+
+
+def helper(name: str, function: Callable[..., Answer], *takes: Takes, claim: bool = False) -> Statistic:
+    """A statistic that no spec calls by name, and that the binder builds other things from."""
+    return Statistic(name, name, takes, function, (), UNIT if claim else NOT_NEGATIVE, None, claim, "numbers")
+
 
 STATISTICS: dict[str, Statistic] = {}  # by every name, case-folded
 
@@ -103,7 +129,7 @@ def statistic(
     claim: bool = False,
     needs: Literal["numbers", "sample", "graph", "either"] = "numbers",
 ) -> Callable[[Function], Function]:
-    """Register a function under the name that `usage` starts with. Its docstring is its entry in the reference."""
+    """Register a function under the name that `usage` starts with. Its docstring goes in the reference."""
 
     def register(function: Function) -> Function:
         name = usage.partition("(")[0]

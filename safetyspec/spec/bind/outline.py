@@ -47,7 +47,7 @@ class Outline:
     # The columns whose outcomes may be written bare, besides the label and the prediction. None is all.
     bare: frozenset[str] | None = None
     unread: bool = False  # any name may be a column, and `variables` gives an `unread` one for it
-    # Called with a column before it is used in some way; raises if the data has a better message than the binder.
+    # Called with a column before it is used in some way; raises if the data has a better message.
     vet: Callable[[str, Use], None] = lambda column, use: None
 
 

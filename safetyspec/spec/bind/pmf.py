@@ -31,7 +31,7 @@ def bind_cell(cell: Expression, context: Context, noun: str) -> Term:
 def bind_pmf(
     cells: Sequence[Expression], context: Context, span: Span, subject: str, *, whole: bool, normalize: bool
 ) -> list[Term]:
-    """The probabilities, not yet scaled. `whole` says that no cell was left out, so the sum may be rounded."""
+    """The probabilities, not yet scaled. If no cell was left out (`whole`), the sum may be rounded."""
     rests = [cell for cell in cells if is_rest(cell)]
     if len(rests) > 1:
         raise Fault("repeated-rest", f"only one cell of {subject} can be rest", rests[1].span)

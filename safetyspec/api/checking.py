@@ -1,0 +1,216 @@
+"""The way a spec travels: read, bind, validate, review, evaluate. Bad input comes back as diagnostics."""
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from safetyspec.core import limits
+from safetyspec.core.diagnostics import Diagnostic, Log, suggestion
+from safetyspec.core.evaluation import Evaluation
+from safetyspec.core.results import Run, SpecReport
+from safetyspec.engine import rounds
+from safetyspec.review import lint
+from safetyspec.spec import draft
+from safetyspec.spec.bind.outline import Options
+from safetyspec.spec.bind.whole import bind
+from safetyspec.spec.parts import Spec
+from safetyspec.spec.read import read
+from safetyspec.syntax.nodes import argument
+from safetyspec.syntax.parser import parse_query
+
+# Binding takes a few dozen frames for each level that an expression may nest.
+_FRAMES = 60 * limits.NESTING
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The requirements with any of these ids or tags; all of them, if there are none."""
+
+    only: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+
+    def takes(self, requirement: draft.Requirement) -> bool:
+        if not self.only and not self.tags:
+            return True
+        return requirement.name in self.only or any(tag in self.tags for tag in requirement.tags)
+
+
+EVERYTHING = Selection()
+
+
+@contextmanager
+def working(log: Log) -> Iterator[ExitStack]:
+    """Room for the deepest spec that is allowed, and for infinity and NaN. All is put back afterwards."""
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(limit + _FRAMES)
+    try:
+        with np.errstate(all="ignore"), ExitStack() as resources:
+            yield resources
+    except RecursionError:
+        log.error("too-deep", f"names are defined through each other past the limit of {limits.NESTING} deep")
+    finally:
+        sys.setrecursionlimit(limit)
+
+
+def _report(written: draft.Draft, spec: Spec | None, options: Options, strict: bool) -> SpecReport:
+    data = {
+        name: str(each) if isinstance(each, str | Path) else type(each).__name__
+        for name, each in options.data.items()
+    }
+    replaced = {"set": dict(options.values), "data": data}
+    graphs = {name: each.outline.graph for name, each in spec.sources.items()} if spec else {}
+    return SpecReport(
+        written.path.as_posix(),
+        written.name,
+        written.version,
+        written.description,
+        written.metadata,
+        inputs=(*filter(None, [written.source]), *(spec.inputs if spec else ())),
+        overrides={option: names for option, names in replaced.items() if names},  # type: ignore[misc]
+        graphs={name: graph.parents for name, graph in graphs.items() if graph is not None},
+        strict=strict,
+    )
+
+
+def _own(options: Options, written: draft.Draft) -> Options:
+    """The options without the replacements that are meant for other specs."""
+    files = tuple(f"{each.name}." for each in written.values if isinstance(each, draft.ValueFile))
+    values = {
+        name: each
+        for name, each in options.values.items()
+        if name in _settable(written) or name.startswith(files)
+    }
+    return replace(
+        options,
+        values=values,
+        data={name: each for name, each in options.data.items() if name in _data(written)},
+    )
+
+
+def _settable(written: draft.Draft) -> list[str]:
+    return [each.name for each in written.values if isinstance(each, draft.Value)]
+
+
+def _data(written: draft.Draft) -> list[str]:
+    return [each.name for each in written.distributions if isinstance(each.body, draft.Data)]
+
+
+def _unmatched(drafts: Sequence[draft.Draft], options: Options, selection: Selection) -> Iterator[Diagnostic]:
+    """What was asked for by name and is in none of the specs."""
+    requirements = [each for written in drafts for each in written.requirements]
+    values = [name for written in drafts for name in (*_settable(written), *_own(options, written).values)]
+    for asked, known, what, nouns in (
+        (options.values, values, "value {} to set", "values"),
+        (
+            options.data,
+            [name for each in drafts for name in _data(each)],
+            "data distribution {} to replace",
+            "ones",
+        ),
+        (selection.only, [each.name for each in requirements], "requirement {}", "ids"),
+        (
+            selection.tags,
+            [tag for each in requirements for tag in each.tags],
+            "requirement tagged {}",
+            "tags",
+        ),
+    ):
+        for name in asked:
+            if name not in known:
+                hint = suggestion(name, list(dict.fromkeys(known)), nouns)
+                yield Diagnostic(
+                    "error", "unknown-name", "there is no " + what.format(f'"{name}"'), None, hint
+                )
+
+
+def _all(
+    paths: Sequence[Path],
+    options: Options,
+    selection: Selection,
+    work: Callable[[draft.Draft, Log], SpecReport],
+) -> tuple[SpecReport, ...]:
+    logs = [Log() for _ in paths]
+    drafts = [_read(path, log) for path, log in zip(paths, logs, strict=True)]
+    if logs and not any(log.failed for log in logs):
+        for diagnostic in _unmatched(drafts, options, selection):
+            logs[0].add(diagnostic)
+    reports = map(work, drafts, logs)
+    return tuple(
+        replace(report, diagnostics=log.diagnostics) for report, log in zip(reports, logs, strict=True)
+    )
+
+
+def _read(path: Path, log: Log) -> draft.Draft:
+    with working(log):
+        return read(path, log)
+    return draft.Draft(path)
+
+
+def check_all(
+    paths: Sequence[Path], options: Options, selection: Selection = EVERYTHING, strict: bool = False
+) -> Run:
+    def check(written: draft.Draft, log: Log) -> SpecReport:
+        own = _own(options, written)
+        with working(log) as resources:
+            if not log.failed and not any(map(selection.takes, written.requirements)):
+                return _report(written, None, own, strict)
+            spec, _ = bind(written, own, log, resources)
+            report = _report(written, spec, own, strict)
+            if not log.failed:
+                rounds.validate(spec, log)
+            if log.failed:
+                return report
+            chosen = [each for each in spec.requirements if selection.takes(each.declared)]
+            results, harms = rounds.evaluate(spec, chosen, log, options.progress)
+            if log.failed:
+                return report
+            lint.review(spec, log, results)
+            return replace(report, results=results, harms=harms)
+        return _report(written, None, own, strict)
+
+    return Run(_all(paths, options, selection, check))
+
+
+def lint_all(paths: Sequence[Path], options: Options, strict: bool = False) -> Run:
+    def review(written: draft.Draft, log: Log) -> SpecReport:
+        own, spec = replace(_own(options, written), open_data=False), None
+        with working(log) as resources:
+            spec, _ = bind(written, own, log, resources)
+            if not log.failed:
+                rounds.validate(spec, log)
+            if not log.failed:
+                lint.review(spec, log)
+        return _report(written, spec, own, strict)
+
+    return Run(_all(paths, options, EVERYTHING, review), "lint")
+
+
+def evaluate(path: Path, expressions: Sequence[str], options: Options) -> Evaluation:
+    """Answer questions about a spec's distributions. Its requirements play no part, and may be absent."""
+    from safetyspec.engine.questions import prepare
+
+    reading, log = Log(), Log()
+    written = replace(_read(path, reading), requirements=())
+    for diagnostic in (*reading.diagnostics, *_unmatched([written], options, EVERYTHING)):
+        if diagnostic.code != "no-requirements":
+            log.add(diagnostic)
+    with working(log) as resources:
+        queries = []
+        for number, expression in enumerate(expressions, 1):
+            with log.attempt():
+                queries.append((text := argument(expression, f"expression {number}"), *parse_query(text)))
+        asked = tuple(each for _, items, given in queries for each in (*items, *given))
+        spec, binder = bind(written, options, log, resources, asked)
+        tasks = []
+        for text, items, given in queries:
+            with log.attempt(text.span):
+                tasks.append((text.span, prepare(text, items, given, binder.scope, spec)))
+        if not log.failed:
+            rounds.validate(replace(spec, constraints=tuple(binder.constraints)), log)
+        answers = [] if log.failed else rounds.in_rounds(tasks, spec, log, options.progress)
+        return Evaluation(log.diagnostics, tuple(answers))
+    return Evaluation(log.diagnostics)

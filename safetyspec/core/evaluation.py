@@ -1,0 +1,31 @@
+"""What `eval` found."""
+
+from dataclasses import dataclass
+
+from safetyspec.core.diagnostics import Diagnostic
+from safetyspec.core.results import Gate, Verdict, worst
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A value, the verdict on a claim, or a table with its `header` and `rows`."""
+
+    expression: str
+    text: str = ""
+    value: float | None = None
+    verdict: Verdict | None = None
+    notes: tuple[str, ...] = ()
+    header: tuple[str, ...] = ()
+    rows: tuple[tuple[str | float, ...], ...] = ()
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    diagnostics: tuple[Diagnostic, ...]
+    answers: tuple[Answer, ...] = ()
+
+    @property
+    def verdict(self) -> Gate:
+        if any(diagnostic.level == "error" for diagnostic in self.diagnostics):
+            return "error"
+        return worst(answer.verdict for answer in self.answers if answer.verdict)

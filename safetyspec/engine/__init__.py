@@ -1,0 +1,1 @@
+"""Evaluates a bound spec, and decides each verdict."""

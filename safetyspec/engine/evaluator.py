@@ -1,0 +1,231 @@
+"""Computes terms in one world."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from safetyspec.core import functions
+from safetyspec.core.diagnostics import located
+from safetyspec.core.figures import counted
+from safetyspec.core.joint import Undefined
+from safetyspec.core.model import Condition, Model, View, together
+from safetyspec.core.number import UNDEFINED, Number
+from safetyspec.core.terms import Apply, Constant, Term, Unknown, evaluate, leaves, substitute
+from safetyspec.engine import groups, worlds
+from safetyspec.engine.reading import Reading, merged
+from safetyspec.spec.claims import Across, Compound, Given, Measure, Named, Overall, terms_in, with_terms
+from safetyspec.spec.parts import Spec
+from safetyspec.statistics.registry import Answer, Count, Finding, Mean, Proportion, Side, Takes
+
+# Unknown → its value, or the position of its value. In a box of worlds, the constants have a reach.
+World = Mapping[str, Constant]
+
+
+@dataclass(frozen=True, eq=False)
+class Setting:
+    """What a claim is evaluated under, in every world."""
+
+    spec: Spec
+    given: Given = ()
+    within: tuple[groups.Group, ...] = ()
+    skip_below: float = 0
+    evaluator: "Callable[[Setting, World], Evaluator] | None" = None  # in place of the exact one
+    shared: dict[Hashable, Reading] = field(default_factory=dict)  # what many groups or worlds need
+
+    def at(self, world: World) -> "Evaluator":
+        return (self.evaluator or Evaluator)(self, world)
+
+    @property
+    def terms(self) -> tuple[Term, ...]:
+        """Those that restrict the statistics."""
+        return tuple(terms_in((self.given, tuple(group.by for group in self.within))))
+
+
+class Evaluator:
+    def __init__(self, setting: Setting, world: World) -> None:
+        self.setting, self.world = setting, world
+        self.readings: dict[Compound, Reading] = {}
+        self._models: dict[str, Model] = {}
+
+    def narrowed(self, **changes: Any) -> "Evaluator":
+        """The same world, under another `given` or `within`."""
+        other = replace(self.setting, **changes).at(self.world)
+        other._models = self._models
+        return other
+
+    def number(self, term: Term) -> Number:
+        together(self.read, (leaf for leaf in leaves(term) if isinstance(leaf, Compound)))
+        return evaluate(term, self._leaf)
+
+    def reading(self, term: Term) -> Reading:
+        """The value of any term, with what its statistics have to say."""
+        if isinstance(term, Compound):
+            return self.read(term)
+        number = self.number(term)
+        return merged(number, (self.read(leaf) for leaf in leaves(term) if isinstance(leaf, Compound)))
+
+    def _leaf(self, leaf: Term) -> Number:
+        if isinstance(leaf, Unknown):
+            return self.world[leaf.name].number
+        assert isinstance(leaf, Compound)
+        return self.read(leaf).number
+
+    def resolve(self, term: Term) -> Term:
+        """A term that a model can take: only its columns are left open."""
+
+        def constant(leaf: Term) -> Term:
+            if not isinstance(leaf, Unknown | Compound):
+                return leaf
+            if np.isnan((number := self._leaf(leaf)).value):
+                assert isinstance(leaf, Compound)
+                raise Undefined(next(iter(self.read(leaf).doubts), f"{leaf.text} is undefined"))
+            return Constant.of(number)
+
+        return substitute(term, constant)
+
+    def margin(self, claim: Term) -> Number:
+        """By how much a claim holds: above 0 if it does, and below 0 if it does not."""
+        match claim:
+            case Apply("and" | "or" as connective, parts):
+                return reduce(
+                    functions.minimum if connective == "and" else functions.maximum, map(self.margin, parts)
+                )
+            case Apply("not", (part,)):
+                return -self.margin(part)
+            case Apply("=" | "!=" | "<" | "<=" | ">" | ">=" as relation, (a, b)):
+                gap = functions.difference(self.number(a), self.number(b))
+                gap = functions.absolute(gap) if relation in ("=", "!=") else gap
+                return gap if relation in (">", ">=", "!=") else -gap
+        return self.number(claim) - 0.5
+
+    def read(self, leaf: Compound) -> Reading:
+        if leaf not in self.readings:
+            try:
+                self.readings[leaf] = self._compute(leaf)
+            except Undefined as why:
+                self.readings[leaf] = Reading(UNDEFINED, doubts=(f"{leaf.text} is undefined: {why}",))
+        return self.readings[leaf]
+
+    def _compute(self, leaf: Compound) -> Reading:
+        setting = self.setting
+        match leaf:
+            case Measure():
+                with located(leaf.span):
+                    return self.measure(leaf)
+            case Across():
+                with located(leaf.span):
+                    return self.across(leaf)
+            case Named(_, term):
+                key: Hashable = leaf, tuple(self.world.items())
+                return self._shared(key, lambda: self.narrowed(given=(), within=()).reading(term))
+        assert isinstance(leaf, Overall)
+        return self._shared((leaf, setting.given, setting.within), lambda: worlds.overall(leaf, setting))
+
+    def _shared(self, key: Hashable, compute: Callable[[], Reading]) -> Reading:
+        if key not in self.setting.shared:
+            self.setting.shared[key] = compute()
+        return self.setting.shared[key]
+
+    def across(self, leaf: Across) -> Reading:
+        return groups.across(leaf, self)
+
+    def view(self, name: str, reads: Sequence[Term] = ()) -> View:
+        """A distribution in this world, under the setting's restrictions."""
+        source = self.setting.spec.sources[name]
+        if name not in self._models and source.distribution is not None:
+            self._models[name] = source.distribution.model(self.narrowed(given=(), within=()).resolve)
+        condition = Condition(reads=tuple(reads))
+        condition = condition.given(
+            *(self.resolve(event) for each, event in self.setting.given if each == name)
+        )
+        for group in self.setting.within:
+            pairs = group.values_in(name)
+            condition = condition.within(
+                (self.resolve(term) for term, _ in pairs), (value for _, value in pairs)
+            )
+        # A graph has no model, and the binder lets only statistics that need none near it.
+        return View(self._models.get(name), condition, source.outline.graph, source.outline.variables)  # type: ignore[arg-type]
+
+    def arguments(self, measure: Measure) -> tuple[list[View], list[Any]]:
+        """The view of each place, and what the statistic's function is called with."""
+        takes = measure.statistic.takes
+        together(self.number, (leaf for leaf in leaves(*measure.parts) if isinstance(leaf, Compound)))
+        inputs = with_terms(measure.inputs, self.resolve)
+        sides = []
+        for place in measure.places:
+            variables, strata = with_terms((place.variables, place.strata), self.resolve)
+            view = self.view(place.source, list(terms_in((inputs, variables, strata))))
+            sides.append(Side(view.given(self.resolve(place.given)), variables, strata))
+        views = [side.view for side in sides]
+        if Takes.SIDES in takes:
+            return views, [tuple(sides), *inputs]
+        fixed = (Takes.POINT, Takes.LEVEL)
+        return views, [
+            views[0],
+            *(each.number if kind in fixed else each for kind, each in zip(takes, inputs, strict=True)),
+        ]
+
+    def measure(self, measure: Measure) -> Reading:
+        views, arguments = self.arguments(measure)
+        reading = self.answered(measure, views, measure.statistic.function(*arguments))
+        number = reading.number.clipped(*measure.statistic.range)
+        if measure.statistic.range[0] == 0 and measure.statistic.unit:
+            number = number.snapped()
+        if np.isnan(number.value) and not reading.reasons:
+            raise Undefined("it comes to 0/0, or to infinity minus infinity")
+        inner = [self.read(leaf) for leaf in leaves(*measure.parts) if isinstance(leaf, Compound)]
+        return replace(reading, number=number, cautions=reading.cautions + merged(number, inner).cautions)
+
+    def answered(self, measure: Measure, views: list[View], answer: Answer) -> Reading:
+        """Turn what a statistic's function returned into a reading."""
+        view, hits = views[0], None
+        match answer:
+            case Proportion(event, among, empty):
+                joint = (view := view.given(among)).joint(event)
+                if empty and not len(joint) and len(views[0].joint()):
+                    raise Undefined(empty)
+                inside = joint.keys[:, 0] == 1
+                reading = Reading(joint.probability(inside))
+                hits = None if joint.counts is None else int(joint.counts[inside].sum())
+            case Count(event):
+                joint = view.joint(event)
+                inside = joint.keys[:, 0] == 1
+                assert joint.counts is not None
+                certain = joint.weight.reach is None
+                reading = Reading(
+                    Number.exact(joint.counts[inside].sum()) if certain else joint.weight[inside].sum()
+                )
+            case Mean(term):
+                reading = Reading(view.means(term)[0])
+            case Finding(number, divergence, evidence, reasons):
+                reading = Reading(number, divergence, evidence=evidence, reasons=reasons)
+            case _:
+                reading = Reading(answer)
+        return self._sized(reading, measure, [view, *views[1:]], hits)
+
+    def _sized(self, reading: Reading, measure: Measure, views: list[View], hits: int | None) -> Reading:
+        """Add the rows behind a reading, and those that were dropped."""
+        sources = self.setting.spec.sources
+        samples = [
+            view
+            for view, place in zip(views, measure.places, strict=True)
+            if sources[place.source].outline.sample
+        ]
+        try:
+            sizes = [size for size in together(View.size, samples) if size is not None]
+        except Undefined:  # they differ over a box of worlds
+            return reading
+        if not sizes:
+            return reading
+        evidence, cautions = dict(reading.evidence), reading.cautions
+        if hits is not None and sizes[0].effective == sizes[0].rows:
+            evidence["hits"] = hits
+        else:
+            hits = None  # with sampling weights, the value is not the ratio of two counts
+        if dropped := sum(size.dropped for size in sizes):
+            evidence["dropped_rows"] = dropped
+            cautions += (f"{measure.text} leaves out {counted(dropped, 'row')} with a missing cell",)
+        return replace(reading, hits=hits, rows=sizes[0].rows, evidence=evidence, cautions=cautions)

@@ -1,0 +1,1 @@
+"""Questions about a spec that need no data: lint and diff."""

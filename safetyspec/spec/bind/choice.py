@@ -1,0 +1,109 @@
+"""Which distribution an expression is taken under."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
+
+from safetyspec.core.diagnostics import AlreadyReported, Fault, Span, listing
+from safetyspec.spec.bind.functions import FUNCTIONS
+from safetyspec.spec.bind.namespace import Namespace
+from safetyspec.spec.bind.scope import Lacks, Scope, most_telling
+from safetyspec.statistics import STATISTICS
+from safetyspec.syntax.printer import show_name
+from safetyspec.syntax.tree import Call, Expression, Name, children
+
+T = TypeVar("T")
+
+
+def prefix(expressions: Iterable[Expression], scope: Scope) -> str | None:
+    """The distribution that a variable names, as `train` in `E(train.income)`."""
+    stack = list(expressions)[::-1]
+    while stack:
+        match stack.pop():
+            case Name(_, (first, *_, last)) if first in scope.binder.distributions:
+                statistic = STATISTICS.get(last.casefold())
+                if statistic is None or not statistic.is_word or scope.binder.namespace(first).has(last):
+                    return first
+            case Call(_, name) if name.parts[-1].casefold() not in FUNCTIONS:
+                pass
+            case other:
+                stack.extend(children(other)[::-1])
+    return None
+
+
+def inside(rows: Namespace, scope: Scope) -> Scope:
+    return Scope(scope.binder, rows, scope.under)
+
+
+def choose(scope: Scope, span: Span, what: str, attempt: Callable[[Scope], T]) -> T:
+    """Bind under the named distribution, else the spec's default if it can, else the only one that can.
+
+    One that has the names but finds another fault, such as a misspelt outcome, counts as able: a mistake
+    must not send a claim to some other distribution.
+    """
+    binder = scope.binder
+    if scope.under is not None:
+        return attempt(inside(binder.namespace(scope.under), scope))
+    default = binder.draft.under and binder.draft.under.text
+    able: dict[Namespace, T | Fault] = {}
+    lacking = []
+    for rows in sorted(binder.namespaces(), key=lambda each: each.name != default):
+        try:
+            able[rows] = attempt(inside(rows, scope))
+        except Lacks as lack:
+            lacking.append(lack)
+        except Fault as fault:
+            able[rows] = fault
+        if rows.name == default and rows in able and not rows.outline.unread:
+            break
+    candidates = _narrowed(list(able), scope, default)
+    if len(candidates) > 1:
+        faults = [found for rows in candidates if isinstance(found := able[rows], Fault)]
+        if len(faults) == len(candidates):
+            raise faults[0]
+        names = [rows.name for rows in candidates]
+        hint = f"add under: {names[0]}, or write {show_name(names[0])}.{what}"
+        raise Fault("ambiguous", f"{listing(names)} can each answer {what}", span, hint)
+    if candidates:
+        if isinstance(found := able[candidates[0]], Fault):
+            raise found
+        return found
+    if binder.may_be_lost(what):
+        raise AlreadyReported
+    if lacking:
+        raise most_telling(lacking)
+    raise Lacks("no-distribution", f"{what} needs a distribution, and this spec has none", span)
+
+
+def _narrowed(able: list[Namespace], scope: Scope, default: str | None) -> list[Namespace]:
+    # A file that was not opened may have any column, so it is the answer only when nothing else is.
+    known = [rows for rows in able if not rows.outline.unread]
+    if len(known) > 1 and scope.grouped_by:
+        known = [rows for rows in known if _has(rows, scope.grouped_by, scope)] or known
+    if len(known) > 1 and able[0].name == default:
+        return able[:1]
+    return known or able[:1]
+
+
+def _has(rows: Namespace, expressions: Sequence[Expression], scope: Scope) -> bool:
+    try:
+        for expression in expressions:
+            inside(rows, scope).bind(expression)
+    except Fault as fault:
+        return not isinstance(fault, Lacks)
+    return True
+
+
+def wherever(sources: Sequence[str], scope: Scope, span: Span, attempt: Callable[[Scope], T]) -> dict[str, T]:
+    """Bind under each of these distributions that has the variables. It is an error if none has."""
+    found, lacking = {}, []
+    for name in sources:
+        try:
+            found[name] = attempt(inside(scope.binder.namespace(name), scope))
+        except Lacks as lack:
+            lacking.append(lack)
+    if found:
+        return found
+    if lacking:
+        raise most_telling(lacking)
+    hint = "it does not reach into values; write the statistic in the claim"
+    raise Fault("nothing-to-restrict", "there is no statistic for this to apply to", span, hint)

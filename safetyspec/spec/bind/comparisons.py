@@ -1,0 +1,249 @@
+"""Comparisons and sets, with the checks that catch a bound on the wrong scale."""
+
+from collections.abc import Iterator
+from itertools import pairwise, product
+
+from safetyspec.core.diagnostics import Fault, located
+from safetyspec.core.figures import figure
+from safetyspec.core.terms import Apply, Constant, Term, Unknown, Variable, apply, columns, look_up, minus
+from safetyspec.spec import draft
+from safetyspec.spec.bind import names
+from safetyspec.spec.bind.matching import is_outcome, no_outcome, same_outcome
+from safetyspec.spec.bind.names import Reading
+from safetyspec.spec.bind.scope import Lacks, Scope
+from safetyspec.spec.claims import Compound, measures, natural_range
+from safetyspec.spec.parts import Continuum, Finite
+from safetyspec.statistics.registry import UNIT
+from safetyspec.syntax.printer import show
+from safetyspec.syntax.tree import (
+    Call,
+    Comparison,
+    Expression,
+    Membership,
+    Name,
+    Numeral,
+    Prefix,
+    Quoted,
+    children,
+)
+
+
+def bind(expression: Comparison | Membership, scope: Scope, within: Expression | None = None) -> Term:
+    scope = scope.but(polarity=0)
+    if isinstance(expression, Comparison):
+        pairs = zip(pairwise(expression.operands), expression.relations, strict=True)
+        return apply(
+            "and", *(_relation(left, relation, right, within, scope) for (left, right), relation in pairs)
+        )
+    event = _any([_relation(expression.item, "=", option, within, scope) for option in expression.options])
+    return apply("not", event) if expression.negated else event
+
+
+def _any(events: list[Term]) -> Term:
+    """Their union, which for outcomes of one variable is a single table."""
+    tables = [event for event in events if isinstance(event, Apply) and event.operator == "lookup"]
+    if len(tables) == len(events) and len({event.arguments for event in tables}) == 1:
+        return look_up(tables[0].arguments[0], map(max, zip(*(event.table for event in tables), strict=True)))
+    return apply("or", *events)
+
+
+def tolerance(expression: Expression, scope: Scope) -> Term:
+    term = scope.number(expression)
+    if isinstance(term, Constant) and not term.value >= 0:
+        raise Fault("bad-tolerance", f"a tolerance cannot be {figure(term.value)}", expression.span)
+    return term
+
+
+def _relation(
+    left: Expression, relation: str, right: Expression, within: Expression | None, scope: Scope
+) -> Term:
+    if relation in ("=", "!=") and within is None:
+        event = _equality(left, right, scope)
+        return event if relation == "=" else apply("not", event)
+    (a, b), _ = scope.ordered((left, right))
+    _check_scale(a, b, left, right, scope)
+    if within is None:
+        return apply(relation, a, b)
+    slack = tolerance(within, scope)
+    _check_scale(max(a, b, key=lambda term: isinstance(term, Compound)), slack, left, within, scope)
+    if relation in ("=", "!="):
+        close = apply("and", apply("<=", a, apply("+", b, slack)), apply(">=", a, minus(b, slack)))
+        return close if relation == "=" else apply("not", close)
+    return apply(relation, a, apply("+", b, slack) if "<" in relation else minus(b, slack))
+
+
+def _spelling(expression: Expression) -> str | None:
+    """The text of something that may be an outcome as typed."""
+    match expression:
+        case Name(_, parts, False):
+            return ".".join(parts)
+        case Quoted(_, text) | Numeral(_, text, _, None):
+            return text
+        case Prefix(_, "-", Numeral(_, text, _, None)):
+            return f"-{text}"
+    return None
+
+
+def _meanings(expression: Expression, scope: Scope) -> list[Reading]:
+    if isinstance(expression, Quoted):
+        return []
+    if not isinstance(expression, Name):
+        return [Reading("", scope.bind(expression))]
+    found = names.readings(expression, scope)
+    return [each._replace(spare=True) if each.kind == "the outcome" else each for each in found]
+
+
+def _equality(left: Expression, right: Expression, scope: Scope) -> Term:
+    """A word or number is first matched against the other side's outcomes, and only then read as a name."""
+    lacking: list[Lacks] = []
+
+    def meanings(side: Expression) -> list[Reading]:
+        try:
+            return _meanings(side, scope)
+        except Lacks as lack:  # a word such as `risk` may yet be an outcome
+            if _spelling(side) is None:
+                raise
+            lacking.append(lack)
+            return []
+
+    sides = (left, meanings(left)), (right, meanings(right))
+    spelt = [
+        (word, event) for (_, found), (word, _) in (sides, sides[::-1]) for event in _as_outcome(found, word)
+    ]
+    paired, faults = _as_variables(sides[0][1], sides[1][1], left, right, scope)
+    for word, event in spelt:
+        rivals = [
+            pair[word is right] for pair, other in paired if other != event and not pair[word is right].spare
+        ]
+        if isinstance(word, Name) and (
+            kinds := [each.kind for each in rivals if each.kind != "the statistic"]
+        ):
+            raise names.ambiguous(word, ["the outcome", *kinds])
+        return event
+    firm = [(pair, event) for pair, event in paired if not any(each.spare for each in pair)] or paired[:1]
+    if len({event for _, event in firm}) > 1:
+        index = len({pair[0].variable.term for pair, _ in firm}) == 1
+        if isinstance(name := (left, right)[index], Name):
+            raise names.ambiguous(name, [pair[index].kind for pair, _ in firm])
+    if firm:
+        return firm[0][1]
+    raise lacking[0] if lacking else _mismatch(sides, faults, scope)
+
+
+def _as_outcome(found: list[Reading], word: Expression) -> Iterator[Term]:
+    if (text := _spelling(word)) is None:
+        return
+    for reading in sorted(found, key=lambda each: each.spare):
+        variable = reading.variable
+        listed = variable.outcomes is not None and reading.kind != "the outcome"
+        if (listed or isinstance(word, Quoted)) and (event := is_outcome(variable, text)) is not None:
+            yield event
+
+
+def _as_variables(
+    first: list[Reading], second: list[Reading], left: Expression, right: Expression, scope: Scope
+) -> tuple[list[tuple[tuple[Reading, Reading], Term]], list[Fault]]:
+    paired, faults = [], []
+    for a, b in product(first, second):
+        try:
+            with located(right.span):
+                paired.append(((a, b), _equal(a.variable, b.variable, left, right, scope)))
+        except Fault as fault:
+            faults.append(fault)
+    return paired, faults
+
+
+def _equal(a: Variable, b: Variable, left: Expression, right: Expression, scope: Scope) -> Term:
+    for variable, other, expression in ((a, b, right), (b, a, left)):
+        if variable.outcomes is None:
+            continue
+        # `7` is not `007`, though `0.5` is `50%`.
+        if (
+            (text := _spelling(expression))
+            and isinstance(other.term, Constant)
+            and not isinstance(expression, Name)
+        ):
+            if "%" not in text + "".join(variable.outcomes.names):
+                raise no_outcome(variable, text)
+        elif isinstance(domain := _domain(other.term, scope), Finite) and other.outcomes is not None:
+            for code in range(domain.count if columns(variable.term) else 0):
+                name = other.label(other.term.table[code] if isinstance(other.term, Apply) else code)
+                if is_outcome(variable, name) is None:
+                    raise no_outcome(variable, name)
+    if a.outcomes is None and b.outcomes is None:
+        _check_scale(a.term, b.term, left, right, scope)
+    return same_outcome(a, b)
+
+
+def _mismatch(
+    sides: tuple[tuple[Expression, list[Reading]], ...], faults: list[Fault], scope: Scope
+) -> Exception:
+    (left, first), (right, second) = sides
+    for found, word, meanings in ((first, right, second), (second, left, first)):
+        variables = [each.variable for each in found if each.kind != "the outcome" and each.variable.outcomes]
+        if variables and (text := _spelling(word)) is not None and all(each.spare for each in meanings):
+            if isinstance(word, Name) and not meanings and scope.binder.is_variable(word.parts[-1]):
+                return names.unknown_name(word, scope)
+            fault = no_outcome(variables[-1], text)
+            return Fault(fault.diagnostic.code, fault.diagnostic.message, word.span, fault.diagnostic.hint)
+    for side, found in sides:
+        if isinstance(side, Name) and all(each.kind == "the outcome" for each in found):
+            return names.unknown_name(side, scope)
+    if faults:
+        return faults[0]
+    return Fault("unknown-outcome", f"{show(left)} cannot be {show(right)}", right.span)
+
+
+def _domain(term: Term, scope: Scope) -> Finite | Continuum | None:
+    """What an unknown, or a field of one, ranges over."""
+    if isinstance(term, Apply) and term.operator == "lookup":
+        term = term.arguments[0]
+    return scope.binder.unknowns[term.name] if isinstance(term, Unknown) else None
+
+
+def _check_scale(a: Term, b: Term, left: Expression, right: Expression, scope: Scope) -> None:
+    for statistic, bound, named, expression in ((a, b, left, right), (b, a, right, left)):
+        units = (
+            [measure.statistic.unit for measure in measures(statistic)] if has_unit(expression, scope) else []
+        )
+        if units and not any(units):
+            message = f"{show(named)} is not an information measure, so its bound has no unit"
+            raise Fault("bad-unit", message, expression.span)
+        if natural_range(statistic) != UNIT:
+            continue
+        for value in _values(bound, scope):
+            if apply("<=", value, 1) == Constant(0.0) or apply(">=", value, 0) == Constant(0.0):
+                shown = figure(value.value, UNIT, digits=10)
+                hint = f"did you mean {shown}%?" if 1 < value.value <= 100 else None
+                message = f"{show(named)} lies between 0 and 1, so it cannot be held against {shown}"
+                raise Fault("out-of-range", message, expression.span, hint)
+
+
+def _values(term: Term, scope: Scope) -> list[Constant]:
+    """What a number or an unknown can be. Nothing, for anything that is computed."""
+    match term, _domain(term, scope):
+        case Constant() as constant, _:
+            return [constant]
+        case Unknown(), Continuum() as ends:
+            return list(map(Constant.of, ends))
+        case Apply(table=table), Finite(count=count):
+            return list(map(Constant.of, table[:count]))
+    return []
+
+
+def has_unit(expression: Expression, scope: Scope) -> bool:
+    """Whether it is written in bits or nats, perhaps through `values`. Its names are known to be sound."""
+    stack, seen = [expression], set()
+    while stack:
+        match stack.pop():
+            case Numeral(unit=str()):
+                return True
+            case Name(_, (name,)) if name not in seen:
+                seen.add(name)
+                if isinstance(value := scope.binder.values.get(name), draft.Value):
+                    stack.append(value.expression)
+            case Call():
+                pass
+            case other:
+                stack.extend(children(other))
+    return False

@@ -1,0 +1,42 @@
+"""What follows `|` or `given` in a call."""
+
+from collections.abc import Sequence
+
+from safetyspec.core.diagnostics import Fault
+from safetyspec.core.terms import Term, Variable, all_of
+from safetyspec.spec.bind import names
+from safetyspec.spec.bind.scope import Scope
+from safetyspec.statistics.registry import Statistic, Takes
+from safetyspec.syntax.tree import Expression, Name
+
+
+def condition(
+    statistic: Statistic, given: Sequence[Expression], scope: Scope
+) -> tuple[Term, tuple[Variable, ...]]:
+    """The event that restricts a statistic, and the variables that it is averaged over."""
+    averages = Takes.STRATA in statistic.takes or (
+        statistic.unit is not None and Takes.SIDES in statistic.takes
+    )
+    events, strata = [], []
+    for expression in given:
+        if (averages or statistic.unit) and is_variable(expression, scope):
+            if not averages:
+                hint = "write it as an event, as in x = yes"
+                raise Fault(
+                    "ambiguous", f"{statistic.name} cannot average over a variable", expression.span, hint
+                )
+            strata.append(scope.bind(expression) if statistic.claim else scope.discrete(expression))
+        else:
+            events.append(scope.event(expression))
+    return all_of(events), tuple(strata)
+
+
+def is_variable(expression: Expression, scope: Scope) -> bool:
+    """A bare variable, or one that is computed, such as `bins(…)`; but not a bare outcome or a comparison."""
+    variable = scope.bind(expression)
+    if isinstance(expression, Name):
+        return any(
+            each.variable == variable and each.kind != "the outcome"
+            for each in names.readings(expression, scope)
+        )
+    return variable.event is None

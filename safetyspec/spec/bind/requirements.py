@@ -1,0 +1,137 @@
+"""`requirements`."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from safetyspec.core.diagnostics import Fault
+from safetyspec.core.figures import figure
+from safetyspec.core.terms import Apply, Term, Variable, apply, minus
+from safetyspec.spec import draft
+from safetyspec.spec.bind import forms
+from safetyspec.spec.bind.names import EVERY_HARM
+from safetyspec.spec.bind.scope import Scope
+from safetyspec.spec.claims import Measure, measures
+from safetyspec.spec.parts import Requirement, Source, dependencies
+from safetyspec.syntax.tree import Call, Comparison, Expression, Name, Within, walk
+
+MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "=", "!=": "!="}
+Bounds = tuple[tuple[str, Term], ...]
+
+
+def confidence_level(expression: Expression, scope: Scope) -> float:
+    level = scope.constant(expression)
+    if not 0.5 < level < 1:
+        hint = f"did you mean {level:g}%?" if 50 < level < 100 else "the usual choice is 95%"
+        message = (
+            f"a confidence lies strictly between 50% and 100%, so it cannot be {figure(level, (0.5, 1))}"
+        )
+        raise Fault("out-of-range", message, expression.span, hint)
+    return level
+
+
+def bind(declared: draft.Requirement, scope: Scope, sources: Mapping[str, Source]) -> list[Requirement]:
+    unders = [scope.binder.distribution_name(name.text, name.span) for name in declared.under] or [None]
+    found = [_under(declared, scope.but(under=under)) for under in unders]
+    samples = [_samples(requirement.claim, sources) for requirement in found]
+    if declared.confidence is None:
+        levels = {name: source.confidence for name, source in sources.items() if source.confidence}
+    elif not any(samples) and not scope.binder.may_be_lost(declared.name):
+        span = declared.span if isinstance(declared.confidence, str) else declared.confidence.span
+        raise Fault("no-sample", "confidence is about a sample, and this claim reads none", span)
+    elif isinstance(declared.confidence, str):
+        levels = {}
+    else:
+        levels = dict.fromkeys(
+            (name for each in samples for name in each), confidence_level(declared.confidence, scope)
+        )
+        for name in levels:
+            if isinstance(body := scope.binder.distributions[name].body, draft.Data) and body.weight:
+                message = f"{name} has sampling weights, which confidence cannot go with"
+                raise Fault("weighted-confidence", message, declared.confidence.span)
+    return [
+        replace(requirement, confidence={name: levels[name] for name in read if name in levels})
+        for requirement, read in zip(found, samples, strict=True)
+    ]
+
+
+def _samples(claim: Term, sources: Mapping[str, Source]) -> list[str]:
+    read = (
+        place.source
+        for leaf in dependencies([claim], sources)
+        if isinstance(leaf, Measure)
+        for place in leaf.places
+    )
+    return [name for name in dict.fromkeys(read) if name in sources and sources[name].outline.sample]
+
+
+def _under(declared: draft.Requirement, scope: Scope) -> Requirement:
+    claim = scope.but(polarity=1).event(declared.claim)
+    subject, bounds = _subject(declared.claim, claim, scope)
+    least = 0.0 if declared.skip_groups_below is None else scope.constant(declared.skip_groups_below)
+    if declared.skip_groups_below is not None and (least < 0 or least % 1):
+        raise Fault(
+            "out-of-range", "skip_groups_below is a whole number of rows", declared.skip_groups_below.span
+        )
+    return Requirement(
+        declared,
+        claim,
+        scope.under,
+        subject,
+        bounds,
+        forms.restriction([declared.given] if declared.given else [], claim, scope),
+        forms.grouping(declared.for_each, claim, scope),
+        least,
+        _harms_read(declared, scope),
+    )
+
+
+def _harms_read(declared: draft.Requirement, scope: Scope) -> tuple[str, ...]:
+    """By name, or all of them through `harm`, `cost` or `risk`; also by way of values and definitions."""
+    binder = scope.binder
+    stack, seen = [declared.claim] if binder.harms else [], set()
+    while stack:
+        for each in walk(stack.pop()):
+            name = each.name if isinstance(each, Call) and not each.sets else each
+            if not isinstance(name, Name) or (word := name.parts[-1]) in seen:
+                continue
+            if word.casefold() in EVERY_HARM and not name.backticked and word not in binder.values:
+                return tuple(binder.harms)
+            seen.add(word)
+            defines = (define for each in binder.distributions.values() for define in each.define)
+            stack += draft.expressions((binder.values.get(word), *(d for d in defines if d.name == word)))
+    return tuple(name for name in binder.harms if name in seen)
+
+
+def _subject(expression: Expression, claim: Term, scope: Scope) -> tuple[Variable | None, Bounds]:
+    """The side of a lone comparison that is reported as its value, and what that is held against."""
+    slack = None
+    if isinstance(expression, Within):
+        if isinstance(expression.claim, Call) and isinstance(claim, Apply):
+            return Variable("", claim.arguments[0]), (("<=", claim.arguments[1]),)
+        expression, slack = expression.claim, scope.number(expression.tolerance)
+    if not isinstance(expression, Comparison):
+        return None, ()
+    try:
+        terms, dates = scope.ordered(expression.operands)
+    except Fault:  # an equality of outcomes has no value
+        return None, ()
+    index = max(
+        range(len(terms)),
+        key=lambda at: (bool(measures(terms[at])), _is_named(expression.operands[at]), -at),
+    )
+    bounds = [(MIRRORED[expression.relations[index - 1]], terms[index - 1])] if index else []
+    bounds += [(expression.relations[index], terms[index + 1])] if index + 1 < len(terms) else []
+    if slack is not None:
+        bounds = [each for relation, bound in bounds for each in _loosened(relation, bound, slack)]
+    return Variable("", terms[index], dates=dates), tuple(bounds)
+
+
+def _is_named(expression: Expression) -> bool:
+    return any(isinstance(each, Name | Call) for each in walk(expression))
+
+
+def _loosened(relation: str, bound: Term, slack: Term) -> Bounds:
+    low, high = minus(bound, slack), apply("+", bound, slack)
+    if relation in ("=", "!="):
+        return ((">=", low), ("<=", high)) if relation == "=" else ()
+    return ((relation, high if "<" in relation else low),)

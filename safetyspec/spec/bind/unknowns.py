@@ -1,0 +1,58 @@
+"""`possibilities`."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+
+from safetyspec.core import outcomes
+from safetyspec.core.diagnostics import Fault
+from safetyspec.core.figures import figure
+from safetyspec.core.outcomes import Outcomes
+from safetyspec.core.terms import Unknown, Variable, look_up
+from safetyspec.spec import draft
+from safetyspec.spec.bind.scope import Scope
+from safetyspec.spec.parts import Continuum, Finite
+from safetyspec.syntax.nodes import Scalar
+from safetyspec.syntax.parser import parse
+from safetyspec.syntax.tree import Expression
+
+
+def bind(declared: draft.Possibility, scope: Scope) -> tuple[Finite | Continuum, Mapping[str, Variable]]:
+    """What the unknown ranges over, and the variables that it gives, by their dotted names."""
+    name, unknown = declared.name, Unknown(declared.name)
+    if isinstance(declared, draft.Between):
+        return interval((declared.low, declared.high), scope), {name: Variable(name, unknown)}
+    if isinstance(declared, draft.Choices):
+        listed = Outcomes(_spellings((*declared.possible, *declared.impossible), scope)).completed()
+        numbers = [number for each in listed.names if (number := outcomes.number(each)) is not None]
+        values = tuple(numbers) if len(numbers) == len(listed) else listed.names
+        return Finite(values, len(declared.possible)), {name: Variable(name, unknown, listed)}
+    scenarios = declared.scenarios
+    variables = {name: Variable(name, unknown, Outcomes(scenarios))}
+    for field in next(iter(scenarios.values())):
+        spellings = _spellings([fields[field] for fields in scenarios.values()], scope)
+        listed = Outcomes({outcomes.key(each): each for each in spellings}.values()).completed()
+        codes = (listed.find(each) or 0 for each in spellings)
+        variables[f"{name}.{field}"] = Variable(f"{name}.{field}", look_up(unknown, codes), listed)
+    return Finite(tuple(scenarios), len(scenarios)), variables
+
+
+def interval(ends: Sequence[Expression], scope: Scope) -> Continuum:
+    low, high = map(scope.constant, ends)
+    if not math.isfinite(high - low):
+        raise Fault("bad-interval", "an interval needs two finite ends", ends[0].span)
+    if low > high:
+        message = f"this interval is empty: {figure(low, [high])} is above {figure(high, [low])}"
+        raise Fault("bad-interval", message, ends[0].span, "write the lower end first")
+    return Continuum(low, high)
+
+
+def _spellings(values: Sequence[Scalar], scope: Scope) -> list[str]:
+    """As typed, except that a fraction such as 1/3, or the name of one of `values`, becomes its number."""
+
+    def spelling(value: Scalar) -> str:
+        if value.text in scope.binder.values or re.fullmatch(r"[0-9.]+ */ *[0-9.]+", value.text):
+            return repr(scope.constant(parse(value))).removesuffix(".0")
+        return value.text
+
+    return list(map(spelling, values))

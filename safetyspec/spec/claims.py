@@ -1,0 +1,149 @@
+"""The leaves that turn a term into a claim: statistics, and what ranges over groups or over worlds."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+from safetyspec.core.diagnostics import Span
+from safetyspec.core.terms import TRUE, Term, Variable, leaves
+from safetyspec.statistics.registry import ANY, UNIT, Statistic
+
+# For each distribution that has the variables: an event, or the variables that make the groups.
+Given = tuple[tuple[str, Term], ...]
+Grouping = tuple[tuple[str, tuple[Variable, ...]], ...]
+
+
+class Compound(Term):
+    """A leaf that the engine computes, from `parts` of its own."""
+
+    text: str
+
+    @property
+    def parts(self) -> tuple[Term, ...]:
+        raise NotImplementedError
+
+
+class Place(NamedTuple):
+    """Where a statistic is taken. A divergence has two places, each with its variables."""
+
+    source: str
+    given: Term = TRUE
+    variables: tuple[Variable, ...] = ()
+    strata: tuple[Variable, ...] = ()
+
+
+@dataclass(frozen=True)
+class Measure(Compound):
+    statistic: Statistic
+    places: tuple[Place, ...]
+    inputs: tuple[Any, ...]  # one for each of `statistic.takes` but SIDES; a POINT or LEVEL is a Term
+    text: str = field(compare=False)
+    span: Span | None = field(compare=False)
+
+    @cached_property
+    def parts(self) -> tuple[Term, ...]:
+        return tuple(terms_in((self.inputs, self.places)))
+
+
+@dataclass(frozen=True)
+class Named(Compound):
+    """An entry of `values` or `define` that holds a statistic. No `given` or group reaches into it."""
+
+    text: str
+    term: Term = field(compare=False)
+
+    @property
+    def parts(self) -> tuple[Term, ...]:
+        return (self.term,)
+
+
+@dataclass(frozen=True)
+class Across(Compound):
+    """`gap`, `ratio`, `min` or `max` of a term over groups."""
+
+    kind: str
+    term: Term
+    by: Grouping
+    given: Given
+    text: str = field(compare=False)
+    span: Span = field(compare=False)
+
+    @cached_property
+    def parts(self) -> tuple[Term, ...]:
+        return (self.term, *terms_in((self.by, self.given)))
+
+
+@dataclass(frozen=True)
+class Overall(Compound):
+    """What a term does over all the worlds in which `provided` holds.
+
+    `cardinality` counts the values of `variable` with which the term, a claim, is possible.
+    """
+
+    kind: Literal["possible", "lowest", "highest", "cardinality"]
+    term: Term
+    text: str = field(compare=False)
+    provided: Term = TRUE
+    variable: Variable | None = None
+
+    @cached_property
+    def parts(self) -> tuple[Term, ...]:
+        return tuple(terms_in((self.term, self.provided, self.variable)))
+
+
+def terms_in(argument: object) -> Iterator[Term]:
+    if isinstance(argument, Term):
+        yield argument
+    elif isinstance(argument, Variable):
+        yield argument.term
+    elif isinstance(argument, tuple):
+        for item in argument:
+            yield from terms_in(item)
+
+
+def with_terms(argument: Any, change: Callable[[Term], Term]) -> Any:
+    """The same argument, with each term in it changed."""
+    if isinstance(argument, Term):
+        return change(argument)
+    if isinstance(argument, Variable):
+        return argument if (term := change(argument.term)) is argument.term else replace(argument, term=term)
+    if isinstance(argument, tuple):
+        return tuple(with_terms(item, change) for item in argument)
+    return argument
+
+
+def walk(*terms: Term, past: tuple[type[Compound], ...] = ()) -> Iterator[Term]:
+    """Every distinct leaf, also inside compound ones, except inside those of the types to go `past`."""
+    seen: set[Term] = set()
+    stack = list(leaves(*terms))[::-1]
+    while stack:
+        if (leaf := stack.pop()) not in seen:
+            seen.add(leaf)
+            yield leaf
+            if isinstance(leaf, Compound) and not isinstance(leaf, past):
+                stack.extend(list(leaves(*leaf.parts))[::-1])
+
+
+def measures(*terms: Term, past: tuple[type[Compound], ...] = ()) -> list[Measure]:
+    return [leaf for leaf in walk(*terms, past=past) if isinstance(leaf, Measure)]
+
+
+def sources(*terms: Term, past: tuple[type[Compound], ...] = ()) -> list[str]:
+    """The distributions that the terms read."""
+    return list(dict.fromkeys(place.source for each in measures(*terms, past=past) for place in each.places))
+
+
+def natural_range(term: Term) -> tuple[float, float]:
+    """What a statistic lies within by its definition. Arithmetic on statistics can be anything."""
+    match term:
+        case Measure(statistic):
+            return statistic.range
+        case Across("ratio") | Overall("possible"):
+            return UNIT
+        case Across("gap", inner):
+            low, high = natural_range(inner)
+            return 0.0, high - low
+        case Named(_, inner) | Across(_, inner) | Overall("lowest" | "highest", inner):
+            return natural_range(inner)
+    return ANY

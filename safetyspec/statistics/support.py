@@ -1,0 +1,75 @@
+"""What can happen at all, whatever its probability: the parts of `possible` and `cardinality`."""
+
+import math
+
+import numpy as np
+
+from safetyspec.core import limits
+from safetyspec.core.diagnostics import Fault
+from safetyspec.core.functions import at_least
+from safetyspec.core.joint import Undefined, impossible
+from safetyspec.core.model import View
+from safetyspec.core.number import Number
+from safetyspec.core.terms import Term, Variable, columns, evaluate
+from safetyspec.statistics.registry import Takes, helper
+
+
+def _positive(weight: Number) -> Number:
+    """How many of the weights are above 0."""
+    count = Number.exact(np.sum(weight.value > 0))
+    return count if weight.reach is None else count.between(*(np.sum(end > 0) for end in weight.bounds))
+
+
+def _occurs(view: View, event: Term) -> Number:
+    joint = view.joint(event)
+    if not np.any(joint.weight.value > 0):
+        raise impossible(sample=joint.counts is not None)
+    occurs = _positive(joint.weight[joint.keys[:, 0] == 1])
+    if joint.counts is not None and occurs.bounds.low == 0:
+        raise Undefined(
+            f"it was not seen in {joint.counts.sum():,.0f} rows, which does not make it impossible "
+            "(`count(…) = 0` says that it was not seen)"
+        )
+    return occurs
+
+
+def _populated(view: View, least: Number) -> Number:
+    """Whether the condition can be met, and in a sample by at least so many rows."""
+    joint = view.joint()
+    if joint.counts is not None and joint.weight.reach is None:
+        return Number.exact(joint.counts.sum() >= max(float(least), 1))
+    return (
+        _positive(joint.weight)
+        if joint.counts is None
+        else at_least(joint.weight.sum(), max(float(least), 1))
+    )
+
+
+def _outcomes_of(view: View, variables: tuple[Variable, ...]) -> Number:
+    if any(variable.continuous for variable in variables):
+        return Number.exact(math.inf)
+    sizes = [
+        len(each.outcomes) for each in variables if each.outcomes and (each.declared or each.outcomes.yes_no)
+    ]
+    if len(sizes) == len(variables) and not view.condition.all_events:
+        return Number.exact(math.prod(sizes))
+    return _positive(view.joint(*(variable.term for variable in variables)).weight)
+
+
+def _outcomes_in(view: View, event: Term) -> Number:
+    variables = tuple(view.columns[name] for name in sorted(columns(event)))
+    sizes = [len(variable.outcomes) for variable in variables if variable.outcomes is not None]
+    if any(variable.continuous for variable in variables):
+        raise Fault("continuous", "the outcomes of a continuous variable cannot be counted", hint="use bins")
+    if len(sizes) < len(variables) or view.condition.all_events:
+        return _positive(view.given(event).joint(*(variable.term for variable in variables)).weight)
+    if math.prod(sizes) > limits.CELLS:
+        raise Fault("too-large", f"this event spans {math.prod(sizes):,} cells, past the limit of 2^27")
+    axes = dict(zip((variable.term for variable in variables), np.indices(sizes, sparse=True), strict=True))
+    return evaluate(event, lambda column: Number.exact(axes[column])).reshape(-1).sum()
+
+
+OCCURS = helper("possible", _occurs, Takes.EVENT, claim=True)
+POPULATED = helper("group", _populated, Takes.POINT, claim=True)
+OUTCOMES_OF = helper("cardinality", _outcomes_of, Takes.VARIABLES)
+OUTCOMES_IN = helper("cardinality", _outcomes_in, Takes.EVENT)
