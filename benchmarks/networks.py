@@ -11,17 +11,27 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 from measure import SAFETYSPEC, measure, table
 
 from safetyspec.models.network import bif
 
-REPEATS = 3
+REPEATS = 5
 QUERIES = 100
-# The network, how many nodes each query observes, and the most of pyAgrum's time and memory to take.
-CASES = [("munin", 3, 1, None), ("link", 3, 1, None), ("pathfinder", 3, 1, None), ("link", 20, 0.5, 0.25)]
 AGREEMENT = 1e-5  # pyAgrum reads probabilities in single precision and does not scale rounded rows
 NODES, CLAIMS, SECONDS = 10_000, 1_000, 2
+
+
+class Case(NamedTuple):
+    network: str
+    observations: int
+    time: float = 1  # the most of pyAgrum's to take
+    memory: float | None = None  # likewise
+    repeats: int = REPEATS
+
+
+CASES = [Case("munin", 3), Case("link", 3), Case("pathfinder", 3), Case("link", 20, 0.5, 0.25, repeats=1)]
 
 # A fresh engine with one target lets pyAgrum prune the network to the query.
 PYAGRUM = """
@@ -33,7 +43,8 @@ for (node, state), *observed in json.load(open(sys.argv[2])):
     engine.setEvidence(dict(observed))
     engine.addTarget(node)
     answers.append(engine.posterior(node)[{node: state}])
-print(json.dumps(answers))
+with open(sys.argv[3], "w") as file:
+    json.dump(answers, file)
 """
 
 
@@ -57,27 +68,23 @@ def write_spec(path: Path, distribution: str, claims: list[str]) -> Path:
     return path
 
 
-def output(command: list) -> dict | list:
-    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout)
-
-
-def posteriors(
-    folder: Path, scratch: Path, name: str, observations: int, time: float, memory: float | None
-) -> None:
-    file, questions = scratch / f"{name}.bif", scratch / "queries.json"
+def posteriors(folder: Path, scratch: Path, case: Case) -> None:
+    name, observations, time, memory, repeats = case
+    file, questions, answers = scratch / f"{name}.bif", scratch / "queries.json", scratch / "answers.json"
     file.write_bytes(gzip.decompress((folder / f"{name}.bif.gz").read_bytes()))
     drawn = queries(bif.parse(file.read_text(), file.name), observations)
     questions.write_text(json.dumps(drawn))
     events = [[f'{node} = "{state}"' for node, state in query] for query in drawn]
     claims = [f"P({target} | {', '.join(observed)}) > 0" for target, *observed in events]
     spec = write_spec(scratch / "posteriors.yaml", f"network: {file.name}", claims)
-    ours, peer = [SAFETYSPEC, "check", spec], [sys.executable, "-c", PYAGRUM, file, questions]
+    ours, peer = [SAFETYSPEC, "check", spec], [sys.executable, "-c", PYAGRUM, file, questions, answers]
+    costs = measure({"safetyspec": ours, "pyAgrum": peer}, repeats)
 
-    results = output([*ours, "--format", "json"])["specs"][0]["results"]
-    gap = max(abs(result["value"] - answer) for result, answer in zip(results, output(peer), strict=True))
+    report = json.loads(subprocess.check_output([*ours, "--format", "json"]))
+    pairs = zip(report["specs"][0]["results"], json.loads(answers.read_text()), strict=True)
+    gap = max(abs(result["value"] - answer) for result, answer in pairs)
     if gap > AGREEMENT:
         sys.exit(f"{name}: an answer differs from pyAgrum's by {gap:.2g}")
-    costs = measure({"safetyspec": ours, "pyAgrum": peer}, REPEATS)
     wall, cpu, peak = (mine / its for mine, its in zip(*costs.values(), strict=True))
     print(f"\n## {name}: {QUERIES} queries with {observations} observations\n\n{table(costs)}\n")
     print(f"Of pyAgrum's: {wall:.2f} of the time (target {time}), {cpu:.2f} of the CPU, ", end="")
@@ -109,5 +116,5 @@ if __name__ == "__main__":
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as scratch:
         for case in CASES:
-            posteriors(Path(sys.argv[1]), Path(scratch), *case)
+            posteriors(Path(sys.argv[1]), Path(scratch), case)
         separations(Path(scratch))

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict, deque
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
-from itertools import chain, filterfalse, pairwise
+from itertools import chain, filterfalse, pairwise, repeat
 from typing import NamedTuple
 
 from safetyspec.core.diagnostics import Fault
@@ -34,7 +34,7 @@ class Graph:
         """Every parent must be a key too. Raises `Cycle`."""
         self.parents = parents
         self.order = _topological(parents)
-        self._steps = cache(self._steps_from)
+        self._leaps = cache(self._leaps_from)
 
     @cached_property
     def position(self) -> Mapping[str, int]:
@@ -88,7 +88,7 @@ class Graph:
                 if node not in blocked and side.setdefault(node, index) != index:
                     return OpenPath([node], {})
         origin = {node: node for node in (*side, *observed, *children)}
-        place = self._place
+        place, parents = self._place, self.parents
         # No leap may pass a given node, nor a child of an observed one, above which climbs cannot meet.
         short = {place[node] // _SHORT for node in chain(side, observed, *children.values())}
         short.update(*(self._stretches_below[node] for node in observed))
@@ -99,12 +99,11 @@ class Graph:
         while climbs:
             mine, climb = turn = climbs.popleft()
             node = climb.popleft() if len(below) < _NEARBY else climb.pop()
-            if (at := place.get(node)) is None:
-                steps = _single_steps(node, children[node])
+            steps: Iterable[_Step]
+            if (at := place.get(node)) is None or at // _SHORT in short:
+                steps = zip(parents[node] if at is not None else children[node], repeat((node,)))
             else:
-                steps = self._steps(
-                    node, _LONG if at // _LONG not in long else _SHORT * (at // _SHORT not in short)
-                )
+                steps = self._leaps(node, _SHORT if at // _LONG in long else _LONG)
             for top, way in steps:
                 if top not in origin:
                     origin[top], below[top] = mine, way
@@ -135,13 +134,13 @@ class Graph:
                 found[parent].add(self._place[node] // _SHORT)
         return found
 
-    def _steps_from(self, start: str, stretch: int) -> list[_Step]:
-        """To the parents or, in a stretch with no given node, to where a climb leaves that stretch or ends.
+    def _leaps_from(self, start: str, stretch: int) -> list[_Step]:
+        """To where a climb leaves the node's stretch or ends; to the parents, if those places are many.
 
         Climbs that would meet inside the stretch also meet at one of these places. None meet first at a twig.
         """
         ways: dict[str, _Way] = {start: ()}
-        queue, leaps = [start] if stretch else [], []
+        queue, leaps = [start], []
         for node in queue:
             inside = self._place[node] // stretch == self._place[start] // stretch
             tops = [*filterfalse(self._twigs.__contains__, self.parents[node])] if inside else []
@@ -151,8 +150,8 @@ class Graph:
                 ways[top] = (node, *ways[node])
                 queue.append(top)
             if len(leaps) + len(tops) > _WAYS_OUT:
-                return self._steps(start, 0)
-        return leaps if stretch else _single_steps(start, self.parents[start])
+                return [(parent, (start,)) for parent in self.parents[start]]
+        return leaps
 
     def _spelt_out(
         self,
@@ -224,10 +223,6 @@ class _Links:
                 break
             ways += ([*way, node] for node in self._steps[way[-1]] if node != way[-2])
         return way[1:]
-
-
-def _single_steps(node: str, parents: Iterable[str]) -> list[_Step]:
-    return [(parent, (node,)) for parent in parents]
 
 
 def _splice(path: list[str], leg: list[str]) -> int:

@@ -26,7 +26,7 @@ Family = tuple[Variable, tuple[Variable, ...]]  # a node and its parents
 _RELATIVE_TOLERANCE = 1e-9
 # Beyond this many outcomes in cells that the joint lacks, the evidence is drawn from those that it has.
 _SEARCHED_CELLS = 2**20
-_ENDS_SHOWN = 12  # nodes at each end of a path that is too long to read
+_LONGEST_SHOWN, _ENDS_SHOWN = 30, 4  # nodes of a path, and at each end of a longer one
 
 
 @statistic("separated(a; b | c)", Takes.SETS, Takes.STRATA, claim=True, needs="graph")
@@ -192,9 +192,9 @@ def _why_open(path: OpenPath, graph: Graph, children: Mapping[str, Collection[st
 
 
 def _drawn(nodes: Sequence[str], graph: Graph, children: Mapping[str, Collection[str]]) -> str:
-    if (hidden := len(nodes) - 2 * _ENDS_SHOWN) > _ENDS_SHOWN:
+    if len(nodes) > _LONGEST_SHOWN:
         head, tail = (_drawn(end, graph, children) for end in (nodes[:_ENDS_SHOWN], nodes[-_ENDS_SHOWN:]))
-        return f"{head} … {hidden:,} more … {tail}"
+        return f"{head} … {len(nodes) - 2 * _ENDS_SHOWN:,} more … {tail}"
     steps = (f" {'→' if a in (children.get(b) or graph.parents[b]) else '←'} {b}" for a, b in pairwise(nodes))
     return nodes[0] + "".join(steps)
 

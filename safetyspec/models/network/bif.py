@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import product
+from itertools import islice, product
 from operator import getitem
 from typing import NamedTuple
 
@@ -178,6 +178,11 @@ class _Reader:
     def _fill(self, name: str, statements: Sequence[re.Match[str]]) -> None:
         node = self._nodes[name]
         states, width = [self._nodes[parent].states for parent in self._parents[name]], node.shape[-1]
+        # Nearly every file lists all rows and spells their labels this way, which then need no parsing.
+        spellings = map(", ".join, product(*states))
+        usual = dict(
+            zip(islice(spellings, len(statements)), product(*map(range, node.shape[:-1])), strict=False)
+        )
         for statement in statements:
             (labels, flat, text), at = statement.groups(), statement.start()
             if flat:
@@ -188,7 +193,8 @@ class _Reader:
                 continue
             if (row := self._rows.get((text, width))) is None:
                 row = self._rows[text, width] = _scaled(self._numbers(text, width, name, at))
-            self._add(name, None if labels is None else self._key(name, states, labels, at), row, at)
+            key = None if labels is None else usual.get(labels) or self._key(name, states, labels, at)
+            self._add(name, key, row, at)
 
     def _numbers(self, text: str, count: int, name: str, at: int) -> list[float]:
         cells = []
