@@ -37,5 +37,5 @@ def command(
     """
     from safetyspec.api.checking import Selection, check_all
 
-    with options.working("checking", values, data, engine) as binding:
+    with options.working("Checking", values, data, engine) as binding:
         return check_all(find_specs(paths), binding, Selection(only, tags), strict)

@@ -30,5 +30,5 @@ def command(
     """
     from safetyspec.api.checking import evaluate
 
-    with options.working("evaluating", values, data, engine) as binding:
+    with options.working("Evaluating", values, data, engine) as binding:
         return evaluate(spec, expressions, binding)

@@ -23,5 +23,5 @@ def command(paths: tuple[Path, ...], values: options.Pairs, data: options.Pairs,
     """
     from safetyspec.api.checking import lint_all
 
-    with options.working("linting", values, data) as binding:
+    with options.working("Linting", values, data) as binding:
         return lint_all(find_specs(paths), binding, strict)

@@ -5,7 +5,6 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
 
 from safetyspec.reports.wording import plain
 
@@ -15,33 +14,33 @@ REFRESH = 0.1
 Share = Callable[[], float | None]
 
 
-@dataclass
 class Activity:
     """What the command is doing: the whole of its work, then any step within that."""
 
-    steps: list[tuple[str, Share]]
-    ended: threading.Event = field(default_factory=threading.Event)
-    lock: threading.Lock = field(default_factory=threading.Lock)  # a step that has ended is not polled
+    def __init__(self, description: str) -> None:
+        self.ended = threading.Event()
+        self._steps: list[tuple[str, Share]] = [(description, lambda: None)]
+        self._lock = threading.Lock()  # a step that has ended is not polled
 
     def step(self, description: str, done: Share) -> ExitStack:
-        self.steps.append((description, done))
+        self._steps.append((description, done))
         stack = ExitStack()
         stack.callback(self._end_step)
         return stack
 
     def _end_step(self) -> None:
-        with self.lock:
-            self.steps.pop()
+        with self._lock:
+            self._steps.pop()
 
     def latest(self) -> tuple[str, float | None]:
-        with self.lock:
-            description, done = self.steps[-1]
+        with self._lock:
+            description, done = self._steps[-1]
             return plain(description), done()
 
 
 @contextmanager
 def watched(description: str) -> Iterator[Activity]:
-    activity = Activity([(description, lambda: None)])
+    activity = Activity(description)
     with ExitStack() as stack:
         if sys.stderr and sys.stderr.isatty():
             display = threading.Thread(target=_display, args=(activity,), daemon=True)
@@ -62,12 +61,13 @@ def _display(activity: Activity) -> None:
     columns = (what, BarColumn(20), TaskProgressColumn(), elapsed)
     console = Console(stderr=True)
     with Progress(*columns, console=console, transient=True, redirect_stdout=False) as progress:
-        task = progress.add_task("", seconds=PATIENCE)
+        task = progress.add_task("", visible=False)
         while not activity.ended.is_set():
             description, share = activity.latest()
             progress.tasks[0].total = None if share is None else 1  # `update` cannot take a total away
             seconds = time.monotonic() - started
             progress.update(
-                task, description=description, completed=share or 0, seconds=seconds, refresh=True
+                task, description=description, completed=share or 0, seconds=seconds, visible=True
             )
+            progress.refresh()
             activity.ended.wait(REFRESH)

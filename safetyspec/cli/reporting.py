@@ -3,9 +3,8 @@
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 
@@ -18,8 +17,7 @@ from safetyspec.reports import EXTENSIONS, Formats
 UNFINISHED = Diagnostic("error", "unfinished", "safetyspec is still running, or was stopped before it ended")
 
 
-@dataclass(frozen=True)
-class Delivery:
+class Delivery(NamedTuple):
     """Where one command's findings go."""
 
     formats: Formats[Any]

@@ -1,9 +1,8 @@
 """Reports are pure functions of what a command found. One module a format, imported only when chosen."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from importlib import import_module
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from safetyspec.core.diagnostics import Diagnostic
 from safetyspec.core.results import Run, SpecReport
@@ -13,8 +12,7 @@ Findings = TypeVar("Findings")
 EXTENSIONS = {".json": "json", ".xml": "junit", ".sarif": "sarif", ".md": "markdown", ".html": "html"}
 
 
-@dataclass(frozen=True)
-class View:
+class View(NamedTuple):
     """Who is reading."""
 
     verbosity: int = 0  # 1 gives evidence for passes too, and -1 only what did not pass
@@ -25,8 +23,7 @@ class View:
     repository: str = ""  # the root of the repository around it: code hosts want paths from there
 
 
-@dataclass(frozen=True)
-class Formats(Generic[Findings]):
+class Formats(NamedTuple, Generic[Findings]):
     """The ways to show one kind of findings."""
 
     renderers: Mapping[str, str]  # name → "module.function" here, from findings and a View to text
