@@ -1,0 +1,1 @@
+"""Named laws, and the calculus that turns a question about one into sums."""

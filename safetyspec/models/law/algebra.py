@@ -1,0 +1,178 @@
+"""Terms as functions of the variables of laws: polynomials, inverses, and sums of products."""
+
+import math
+from collections.abc import Collection, Iterable, Iterator
+from functools import reduce
+from itertools import product, zip_longest
+
+from safetyspec.core.diagnostics import Fault, listing
+from safetyspec.core.terms import FALSE, TRUE, Apply, Column, Constant, Term, apply, columns, minus
+
+_PRODUCTS = 4096
+LOGARITHMS = {"ln": 1.0, "log2": math.log(2), "log10": math.log(10)}
+
+# A factor for each variable in it, and under "" one that reads none.
+Product = dict[str, Term]
+
+
+class Unsolvable(Fault):
+    """What cannot be computed, unless one of these variables can be listed value by value."""
+
+    def __init__(self, names: Iterable[str], message: str, hint: str | None = None) -> None:
+        super().__init__("not-computable", message, hint=hint)
+        self.names = sorted(names)
+
+
+def parts(term: Term) -> Iterator[Apply]:
+    """Every operation in a term."""
+    if isinstance(term, Apply):
+        yield term
+        for argument in term.arguments:
+            yield from parts(argument)
+
+
+def whole(term: Term) -> int | None:
+    if isinstance(term, Constant) and term.reach is None and abs(term.value) < 2**53:
+        return round(term.value) if abs(term.value - round(term.value)) <= term.error else None
+    return None
+
+
+def _plus(*terms: Term) -> Term:
+    return apply("+", *([term for term in terms if term != FALSE] or [FALSE]))
+
+
+def _times(*terms: Term) -> Term:
+    return FALSE if FALSE in terms else apply("*", *([term for term in terms if term != TRUE] or [TRUE]))
+
+
+def quadratic(term: Term, name: str, origin: Term, unit: Term | None = None) -> list[Term] | None:
+    """The coefficients of a polynomial in `unit` − `origin`, lowest first, if it has at most three.
+
+    The unit is a function of the variable `name`, by default the variable itself.
+    """
+    if name not in columns(term):
+        return [term]
+    if term == (unit or Column(name)):
+        return [origin, TRUE]
+    if not isinstance(term, Apply):
+        return None
+    found = [each for argument in term.arguments if (each := quadratic(argument, name, origin, unit))]
+    if len(found) < len(term.arguments):
+        return None
+    match term.operator, found:
+        case "+", _:
+            return [_plus(*alike) for alike in zip_longest(*found, fillvalue=FALSE)]
+        case "neg", [inner]:
+            return [_times(Constant(-1.0), each) for each in inner]
+        case "/", [top, [bottom]]:
+            return [apply("/", each, bottom) for each in top]
+        case "if", [[truth], *branches]:
+            return [apply("if", truth, *alike) for alike in zip_longest(*branches, fillvalue=FALSE)]
+        case "^", [base, [exponent]] if (times := whole(exponent)) in (1, 2):
+            found = [base] * (times or 0)
+        case "*", _:
+            pass
+        case _:
+            return None
+    return reduce(_convolved, found) if sum(len(each) - 1 for each in found) <= 2 else None
+
+
+def _convolved(first: list[Term], second: list[Term]) -> list[Term]:
+    return [
+        _plus(*(_times(a, second[k - i]) for i, a in enumerate(first) if 0 <= k - i < len(second)))
+        for k in range(len(first) + len(second) - 1)
+    ]
+
+
+def inverse(term: Term, name: str, level: Term) -> tuple[Term, Term] | None:
+    """Where a one-to-one function of a variable is at `level`, and how fast that place moves with it."""
+    if term == Column(name):
+        return level, TRUE
+    if not isinstance(term, Apply):
+        return None
+    match quadratic(term, name, FALSE):
+        case [offset, scale]:
+            return apply("/", minus(level, offset), scale), apply("/", 1, scale)
+    reading = [argument for argument in term.arguments if name in columns(argument)]
+    others = [argument for argument in term.arguments if name not in columns(argument)]
+    if len(reading) != 1:
+        return None
+    match term.operator:
+        case "+":
+            inner, speed = minus(level, apply("+", *others)), TRUE
+        case "neg":
+            inner, speed = apply("neg", level), TRUE
+        case "*":
+            inner, speed = apply("/", level, scale := apply("*", *others)), apply("/", 1, scale)
+        case "/" if reading[0] is term.arguments[0]:
+            inner, speed = apply("*", level, others[0]), others[0]
+        case "/":
+            inner, speed = apply("/", others[0], level), apply("/", others[0], apply("*", level, level))
+        case "exp":
+            inner, speed = apply("ln", level), apply("/", 1, level)
+        case "sqrt":
+            inner, speed = apply("^", apply("sqrt", level), 4), apply("*", 2, level)
+        case operator if operator in LOGARITHMS:
+            inner = apply("exp", apply("*", level, LOGARITHMS[operator]))
+            speed = apply("*", inner, LOGARITHMS[operator])
+        case _:
+            return None
+    found = inverse(reading[0], name, inner)
+    return found and (found[0], apply("*", found[1], speed))
+
+
+def summands(term: Term) -> list[Term]:
+    match term:
+        case Apply("+", arguments):
+            return [each for argument in arguments for each in summands(argument)]
+        case Apply("neg", (inner,)):
+            return [apply("neg", each) for each in summands(inner)]
+    return [term]
+
+
+def products(term: Term, variables: Collection[str]) -> list[Product]:
+    """The term as a sum of products, in which each factor reads at most one of `variables`."""
+    read = [name for name in columns(term) if name in variables]
+    if len(read) <= 1:
+        return [{"".join(read): term}]
+
+    def expanded(*factors: Term) -> list[Product]:
+        sums = [products(factor, variables) for factor in factors]
+        if math.prod(map(len, sums)) > _PRODUCTS:
+            raise Fault("too-large", f"multiplied out, this is past the limit of {_PRODUCTS:,} products")
+        return [_multiplied(choice) for choice in product(*sums)]
+
+    def each_factor(inner: Term, operator: str, *before: Term, after: tuple[Term, ...] = ()) -> list[Product]:
+        return [
+            {name: apply(operator, *before, factor, *after) for name, factor in found.items()}
+            for found in products(inner, variables)
+        ]
+
+    match term:
+        case Apply("+", arguments):
+            return [found for argument in arguments for found in products(argument, variables)]
+        case Apply("neg", (inner,)):
+            return expanded(Constant(-1.0), inner)
+        case Apply("*", arguments):
+            return expanded(*arguments)
+        case Apply("/", (top, bottom)) if len(inverted := each_factor(bottom, "/", TRUE)) == 1:
+            return expanded(top, *inverted[0].values())
+        case Apply("^", (base, exponent)) if 0 < (times := whole(exponent) or 0) <= 12:
+            return expanded(*[base] * times)
+        case Apply("exp", (inner,)) if len(terms := summands(inner)) > 1:
+            return expanded(*(apply("exp", each) for each in terms))
+        case Apply("if", (truth, yes, no)):
+            unless = apply("not", truth)
+            return each_factor(yes, "if", truth, after=(FALSE,)) + each_factor(
+                no, "if", unless, after=(FALSE,)
+            )
+    message = f"this function of {listing(sorted(read))} together cannot be computed exactly"
+    raise Unsolvable(read, message, "only sums and products can hold several continuous variables")
+
+
+def _multiplied(factors: Iterable[Product]) -> Product:
+    joined: Product = {}
+    for factor in factors:
+        for name, term in factor.items():
+            joined[name] = apply("*", joined[name], term) if name in joined else term
+    return joined

@@ -1,0 +1,335 @@
+"""The twelve named laws. Each is a rising function of a standard variable, and its fields are its arguments."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import ClassVar
+
+import numpy as np
+
+from safetyspec.core.diagnostics import Fault
+from safetyspec.core.functions import at_least, both, choose, exp, ln, maximum, power
+from safetyspec.core.number import UNDEFINED, Number
+from safetyspec.models.law import standard as standards
+from safetyspec.models.law.standard import log_gamma, monotone
+
+_ZERO, _ONE, _TWO, _INFINITY = map(Number.exact, (0, 1, 2, np.inf))
+
+
+@dataclass(frozen=True, eq=False)
+class Law(ABC):
+    """A named law in one world."""
+
+    continuous: ClassVar[bool] = True
+
+    @classmethod
+    def parameters(cls) -> tuple[str, ...]:
+        return tuple(field.name for field in fields(cls))
+
+    @property
+    @abstractmethod
+    def standard(self) -> standards.Standard: ...
+
+    @abstractmethod
+    def moments(self) -> tuple[Number, Number]:
+        """The mean and the variance, which are undefined where they may not be finite."""
+
+    @property
+    def support(self) -> tuple[Number, Number]:
+        return _ZERO, _INFINITY
+
+    @property
+    def decay(self) -> float:
+        """The power of x in exp(−x^power), which is how its tail falls at the slowest."""
+        return 1.0
+
+    def to_standard(self, x: Number) -> Number:
+        return x
+
+    def from_standard(self, z: Number) -> Number:
+        return z
+
+    def stretch(self, x: Number) -> Number:
+        """The derivative of `to_standard`."""
+        return _ONE
+
+    def log_density(self, x: Number) -> Number:
+        variable = self.standard
+        assert isinstance(variable, standards.Smooth)
+        z = self.to_standard(x).clipped(variable.low, variable.high)
+        return choose(
+            Number.exact(np.isinf(z.value)), -_INFINITY, variable.log_density(z) + ln(self.stretch(x))
+        )
+
+    def density(self, x: Number, shift: float) -> Number:
+        """Over exp(shift)."""
+        low, high = self.support
+        return choose(both(at_least(x, low), at_least(high, x)), exp(self.log_density(x) - shift), _ZERO)
+
+
+def _positive(x: Number) -> Number:
+    return maximum(x, _ZERO)
+
+
+@dataclass(frozen=True, eq=False)
+class Exponential(Law):
+    rate: Number
+
+    standard = standards.Waiting()
+
+    def moments(self) -> tuple[Number, Number]:
+        return 1 / self.rate, 1 / power(self.rate, _TWO)
+
+    def to_standard(self, x: Number) -> Number:
+        return x * self.rate
+
+    def from_standard(self, z: Number) -> Number:
+        return z / self.rate
+
+    def stretch(self, x: Number) -> Number:
+        return self.rate
+
+
+@dataclass(frozen=True, eq=False)
+class Gamma(Law):
+    shape: Number
+    rate: Number
+
+    @property
+    def standard(self) -> standards.Standard:
+        return standards.UnitGamma(self.shape)
+
+    def moments(self) -> tuple[Number, Number]:
+        return self.shape / self.rate, self.shape / power(self.rate, _TWO)
+
+    def to_standard(self, x: Number) -> Number:
+        return x * self.rate
+
+    def from_standard(self, z: Number) -> Number:
+        return z / self.rate
+
+    def stretch(self, x: Number) -> Number:
+        return self.rate
+
+
+@dataclass(frozen=True, eq=False)
+class Normal(Law):
+    mean: Number
+    sd: Number
+
+    standard = standards.Gaussian()
+    support = (-_INFINITY, _INFINITY)
+    decay = 2.0
+
+    def moments(self) -> tuple[Number, Number]:
+        return self.mean, power(self.sd, _TWO)
+
+    def to_standard(self, x: Number) -> Number:
+        return (x - self.mean) / self.sd
+
+    def from_standard(self, z: Number) -> Number:
+        return self.mean + z * self.sd
+
+    def stretch(self, x: Number) -> Number:
+        return 1 / self.sd
+
+
+@dataclass(frozen=True, eq=False)
+class Lognormal(Law):
+    mu: Number
+    sigma: Number
+
+    standard = standards.Gaussian()
+    decay = 0.0
+
+    def moments(self) -> tuple[Number, Number]:
+        spread = power(self.sigma, _TWO)
+        excess = monotone(np.expm1, [spread], [lambda: exp(spread).bounds], lambda _: 2)
+        return exp(self.mu + spread / 2), excess * exp(2 * self.mu + spread)
+
+    def to_standard(self, x: Number) -> Number:
+        return (ln(_positive(x)) - self.mu) / self.sigma
+
+    def from_standard(self, z: Number) -> Number:
+        return exp(self.mu + z * self.sigma)
+
+    def stretch(self, x: Number) -> Number:
+        return 1 / (_positive(x) * self.sigma)
+
+
+@dataclass(frozen=True, eq=False)
+class Uniform(Law):
+    low: Number
+    high: Number
+
+    standard = standards.Flat()
+
+    @property
+    def support(self) -> tuple[Number, Number]:
+        return self.low, self.high
+
+    def moments(self) -> tuple[Number, Number]:
+        return (self.low + self.high) / 2, power(self.high - self.low, _TWO) / 12
+
+    def to_standard(self, x: Number) -> Number:
+        return (x - self.low) / (self.high - self.low)
+
+    def from_standard(self, z: Number) -> Number:
+        return self.low * (1 - z) + self.high * z
+
+    def stretch(self, x: Number) -> Number:
+        return 1 / (self.high - self.low)
+
+
+@dataclass(frozen=True, eq=False)
+class Beta(Law):
+    a: Number
+    b: Number
+
+    support = (_ZERO, _ONE)
+
+    @property
+    def standard(self) -> standards.Standard:
+        return standards.UnitBeta(self.a, self.b)
+
+    def moments(self) -> tuple[Number, Number]:
+        mean = 1 / (1 + self.b / self.a)
+        return mean, mean / (1 + self.a / self.b) / (self.a + self.b + 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Weibull(Law):
+    shape: Number
+    scale: Number
+
+    standard = standards.Waiting()
+
+    @property
+    def decay(self) -> float:
+        return float(self.shape.bounds.low)
+
+    def moments(self) -> tuple[Number, Number]:
+        first, second = (exp(log_gamma(1 + order / self.shape)) for order in (1, 2))
+        return self.scale * first, power(self.scale, _TWO) * (second - power(first, _TWO))
+
+    def to_standard(self, x: Number) -> Number:
+        return power(_positive(x) / self.scale, self.shape)
+
+    def from_standard(self, z: Number) -> Number:
+        return self.scale * power(z, 1 / self.shape)
+
+    def stretch(self, x: Number) -> Number:
+        return self.shape / self.scale * power(_positive(x) / self.scale, self.shape - 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Pareto(Law):
+    shape: Number
+    scale: Number
+
+    standard = standards.Waiting()
+    decay = 0.0
+
+    @property
+    def support(self) -> tuple[Number, Number]:
+        return self.scale, _INFINITY
+
+    def moments(self) -> tuple[Number, Number]:
+        spare = [self.shape - order for order in (1, 2)]
+        mean = self.scale * (1 + 1 / spare[0]) if spare[0].bounds.low > 0 else UNDEFINED
+        variance = mean * self.scale / spare[0] / spare[1] if spare[1].bounds.low > 0 else UNDEFINED
+        return mean, variance
+
+    def to_standard(self, x: Number) -> Number:
+        return self.shape * ln(_positive(x) / self.scale)
+
+    def from_standard(self, z: Number) -> Number:
+        return self.scale * exp(z / self.shape)
+
+    def stretch(self, x: Number) -> Number:
+        return self.shape / _positive(x)
+
+
+@dataclass(frozen=True, eq=False)
+class Count(Law):
+    """A law of whole numbers, which is its own standard variable."""
+
+    continuous = False
+
+
+@dataclass(frozen=True, eq=False)
+class Binomial(Count):
+    n: Number
+    p: Number
+
+    def __post_init__(self) -> None:
+        if self.n.reach or abs(self.n.value - np.rint(self.n.value)) > self.n.error:
+            raise Fault("bad-argument", "the n of binomial must be a whole number in every world")
+
+    @property
+    def standard(self) -> standards.Standard:
+        return standards.Successes(self.n, self.p)
+
+    @property
+    def support(self) -> tuple[Number, Number]:
+        return choose(at_least(self.p, 1), self.n, _ZERO), choose(at_least(_ZERO, self.p), _ZERO, self.n)
+
+    def moments(self) -> tuple[Number, Number]:
+        return self.n * self.p, self.n * self.p * (1 - self.p)
+
+
+@dataclass(frozen=True, eq=False)
+class Bernoulli(Count):
+    p: Number
+
+    @property
+    def standard(self) -> standards.Standard:
+        return Binomial(_ONE, self.p).standard
+
+    @property
+    def support(self) -> tuple[Number, Number]:
+        return Binomial(_ONE, self.p).support
+
+    def moments(self) -> tuple[Number, Number]:
+        return Binomial(_ONE, self.p).moments()
+
+
+@dataclass(frozen=True, eq=False)
+class Poisson(Count):
+    rate: Number
+
+    @property
+    def standard(self) -> standards.Standard:
+        return standards.Arrivals(self.rate)
+
+    @property
+    def support(self) -> tuple[Number, Number]:
+        return _ZERO, choose(at_least(_ZERO, self.rate), _ZERO, _INFINITY)
+
+    def moments(self) -> tuple[Number, Number]:
+        return self.rate, self.rate
+
+
+@dataclass(frozen=True, eq=False)
+class Geometric(Count):
+    p: Number
+
+    @property
+    def standard(self) -> standards.Standard:
+        return standards.Trials(self.p)
+
+    @property
+    def support(self) -> tuple[Number, Number]:
+        return _ONE, choose(at_least(self.p, 1), _ONE, _INFINITY)
+
+    def moments(self) -> tuple[Number, Number]:
+        return 1 / self.p, (1 - self.p) / power(self.p, _TWO)
+
+
+FAMILIES: Mapping[str, type[Law]] = {
+    family.__name__.lower(): family
+    for family in (
+        *(Exponential, Normal, Lognormal, Uniform, Beta, Gamma, Weibull, Pareto),
+        *(Bernoulli, Binomial, Poisson, Geometric),
+    )
+}

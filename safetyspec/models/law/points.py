@@ -1,0 +1,161 @@
+"""Points inside pieces, with weights, over which a sum stands for an integral."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from safetyspec.core.functions import choose, exp, maximum, minimum
+from safetyspec.core.interval import ROUNDOFF, Array
+from safetyspec.core.joint import Undefined
+from safetyspec.core.number import Number
+from safetyspec.models.law.families import Law
+from safetyspec.models.law.pieces import (
+    FLOOR,
+    NARROW,
+    Pieces,
+    log_tails,
+    masses,
+    moves,
+    occupied,
+    standardized,
+)
+from safetyspec.models.law.standard import Smooth
+
+MOST_POINTS = 2**22
+
+
+class Rule(NamedTuple):
+    """Tanh-sinh quadrature on (0, 1), whose points crowd towards both ends to within 1e-275."""
+
+    log_below: Array  # ln t
+    log_above: Array  # ln (1 − t)
+    weight: Array
+
+    @staticmethod
+    def at(level: int) -> "Rule":
+        """Each level has twice the points, and about twice the correct digits."""
+        steps = np.linspace(-6, 6, 12 * 2 ** (level + 4) + 1)
+        below, above = (-np.logaddexp(0, sign * np.pi * np.sinh(steps)) for sign in (-1, 1))
+        weight = np.cosh(steps) * np.exp(below + above)
+        return Rule(below, above, weight / weight.sum())
+
+
+class Points(NamedTuple):
+    """With the axes (law, piece, point). The weights in a piece sum to 1."""
+
+    x: Number
+    weight: Number
+
+
+def lay(laws: Sequence[Law], pieces: Pieces, level: int) -> Points:
+    if laws[0].continuous:
+        count = len((rule := Rule.at(level)).weight)
+    else:
+        spread = max(float(np.sqrt(law.moments()[1].bounds.high)) for law in laws)
+        count = int(
+            min((40 * spread + 64) * 2**level, np.max(pieces.high.bounds.high - pieces.low.bounds.low), 2**53)
+        )
+    if count * len(laws) * len(pieces) > MOST_POINTS:
+        raise Undefined(f"an integral or a sum does not settle within {MOST_POINTS:,} points")
+    found = [
+        _quantiles(law, pieces, rule) if law.continuous else _integers(law, pieces, count) for law in laws
+    ]
+    weight = Number.stack([each.weight for each in found])
+    return Points(Number.stack([each.x for each in found]), weight / weight.sum(2)[:, :, None])
+
+
+def _quantiles(law: Law, pieces: Pieces, rule: Rule) -> Points:
+    """Points at set shares of each piece's mass, so that neither the law's scale nor its shape matters."""
+    variable = law.standard
+    assert isinstance(variable, Smooth)
+    low, high = (standardized(law, end)[:, None] for end in (pieces.low, pieces.high))
+    upper, near, log_mass = log_tails(law, low.value, high.value)
+    below = np.logaddexp(variable.centred_log_tail(False, low.value), log_mass + rule.log_below)
+    above = np.logaddexp(variable.centred_log_tail(True, high.value), log_mass + rule.log_above)
+    z = np.empty(below.shape)
+    for side, tails in ((False, below), (True, above)):
+        chosen = (above < below) == side
+        z[chosen] = variable.inverse(side, tails[chosen], *(part.value for part in variable.shape))
+    z = np.clip(z, low.value, high.value)
+
+    # Shares cannot be told apart in a narrow piece, or in one whose tail underflows.
+    width, lost = high.value - low.value, (near == -np.inf) & (low.value < high.value)
+    even = ~(log_mass >= near + np.log(NARROW)) | (near == -np.inf)
+    spaced = np.where(
+        np.isfinite(width) & ~lost,
+        low.value + width * np.exp(rule.log_below),
+        np.where(upper, low.value, high.value),
+    )
+    z = np.where(even, spaced, z)
+    log_density = variable.log_density(Number.exact(z)).value
+    tilt = np.exp(log_density - log_density[:, len(rule.weight) // 2, None])
+    shares = rule.weight * np.where(even & np.isfinite(tilt), tilt, 1.0)
+    weight = Number(shares, 4 * ROUNDOFF * shares)
+
+    moved = _carried(z, low, high, np.exp(rule.log_below))
+    if (shifted := variable.log_density(moved.clipped(variable.low, variable.high))).reach:
+        ratio = choose(
+            Number.exact(np.isfinite(log_density)), exp(shifted - Number.exact(log_density)), Number.exact(1)
+        )
+        weight = Number(weight.value, weight.error, (weight * ratio).reach)
+    doubt = np.where(lost, 0.25, variable.roundings * ROUNDOFF) * np.where(np.isfinite(z), np.abs(z), 0.0)
+    x = law.from_standard(Number(z, doubt, moved.reach))
+    inside, empty = occupied(law, pieces)
+    within = np.clip(x.value, inside.low.value[:, None], inside.high.value[:, None])
+    return Points(Number(np.where(empty.value[:, None] == 1, x.value, within), x.error, x.reach), weight)
+
+
+def _carried(z: Array, low: Number, high: Number, share: Array) -> Number:
+    """The points, moving with the ends of their pieces from world to world."""
+    if not (moves(low).any() or moves(high).any()):
+        return Number.exact(z)
+    if np.any(moves(low) & np.isinf(low.value) | moves(high) & np.isinf(high.value)):
+        raise Undefined("whether a threshold is inside a law's support depends on an unknown")
+    width = high.value - low.value
+    along = np.where(
+        np.isfinite(width), np.where(width > 0, (z - low.value) / width, share), np.isinf(low.value)
+    )
+    down, up = (
+        choose(Number.exact(moves(end)), end - Number.exact(end.value), Number.exact(0))
+        for end in (low, high)
+    )
+    return Number.exact(z) + down * Number.exact(1 - along) + up * Number.exact(along)
+
+
+def _integers(law: Law, pieces: Pieces, count: int) -> Points:
+    """The `count` whole numbers of each piece that are nearest to the mean."""
+    first, last = np.maximum(pieces.low.bounds.low, -1) + 1, pieces.high.bounds.high
+    start = np.maximum(first, np.minimum(np.rint(law.moments()[0].value) - count // 2, last - count + 1))
+    k = start[:, None] + np.arange(count)
+    low, high = (
+        maximum(Number.exact(k - 1), pieces.low[:, None]),
+        minimum(Number.exact(k), pieces.high[:, None]),
+    )
+    weight = masses(law, Pieces(low.reshape(-1), high.reshape(-1))).reshape(*k.shape)
+    # A piece that cannot occur under this law still needs weights that can be scaled.
+    void = ~np.any(weight.value > 0, axis=1, keepdims=True)
+    return Points(
+        Number.exact(k), choose(Number.exact(void), Number(np.float64(FLOOR), np.float64(FLOOR / 2)), weight)
+    )
+
+
+def listed(laws: Sequence[Law], far: float, shared: bool) -> Array:
+    """The values of laws of whole numbers, of which the first and the last stand for all that are further out.
+
+    The list goes past `far`. A `shared` one is of a round length, so that two laws tend to have the same.
+    """
+    steps = np.geomspace(1, 2**40, 128)
+    start, stop = np.inf, min(2 * far, 2048.0) + 1
+    for law in laws:
+        mean, variance = (moment.value for moment in law.moments())
+        for upper in (False, True):
+            k = np.floor(mean + (1 if upper else -1) * (np.sqrt(variance) + 1) * steps)
+            tail = law.standard.tail(upper, Number.exact(k), 0.0).bounds.high
+            end = k[np.argmax(np.append((tail < np.where(k < 1024, 1e-300, 1e-30))[:-1], True))]
+            start, stop = min(start, end), max(stop, end)
+    if stop < 2**18:
+        start, stop = 0, 4 ** max(5, np.ceil(np.log2(stop) / 2)) if shared else stop
+    if stop - (start := max(start, 0)) > MOST_POINTS:
+        raise Undefined(f"a law has more than {MOST_POINTS:,} likely values, which is too many to list")
+    return np.append(np.arange(start, stop), max(stop, np.floor(2 * far)))

@@ -1,0 +1,170 @@
+"""Rewrites each comparison of a law's variable as logic over the one question "is it beyond this edge?"."""
+
+import math
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import reduce
+
+from safetyspec.core.diagnostics import listing
+from safetyspec.core.terms import FALSE, RELATIONS, Apply, Column, Constant, Term, apply, columns, minus
+from safetyspec.models.law.algebra import LOGARITHMS, Unsolvable, parts, quadratic, whole
+
+_UNDEFINED = Constant(math.nan)
+_FLIPPED = {">": "<", ">=": "<=", "<": ">", "<=": ">="}
+
+
+@dataclass(frozen=True)
+class Beyond(Term):
+    """That a variable is above an edge, which may read discrete columns and earlier events of this kind."""
+
+    name: str
+    edge: Term
+    strictly: bool
+
+
+class Solver:
+    def __init__(self, variables: Collection[str]) -> None:
+        self._variables = variables
+        self.events: dict[Beyond, None] = {}  # in the order in which they were made
+
+    def read_by(self, *terms: Term) -> list[str]:
+        return sorted(name for name in columns(*terms) if name in self._variables)
+
+    def split(self, term: Term) -> Term:
+        """The term with no variable left in a comparison, and with `if` for each kink."""
+        if not isinstance(term, Apply):
+            return term
+        arguments = [self.split(argument) for argument in term.arguments]
+        rebuilt = apply(term.operator, *arguments, table=term.table)
+        if not self.read_by(*arguments):
+            return rebuilt
+        first, *others = arguments
+        match term.operator:
+            case operator if operator in RELATIONS:
+                return self._compare(first, operator, others[0])
+            case "bins":
+                return apply("+", *(self._compare(first, ">=", edge) for edge in others))
+            case "abs":
+                return apply("if", self._compare(first, ">=", FALSE), first, apply("neg", first))
+            case "min" | "max":
+                relation = "<=" if term.operator == "min" else ">="
+                return reduce(lambda a, b: apply("if", self._compare(a, relation, b), a, b), arguments)
+            case "missing":
+                return FALSE
+        return rebuilt
+
+    def mark(self, term: Term, *, turns: bool = False) -> None:
+        """Put an edge wherever a split term may be steep or singular or, with `turns`, may turn round."""
+        for part in parts(term):
+            match part.operator, part.arguments:
+                case "^", (base, exponent):
+                    self.mark_zeros(exponent, *([base] if turns or (whole(exponent) or 0) <= 0 else []))
+                case "/", (_, bottom):
+                    self.mark_zeros(bottom)
+                case operator, (inner,) if operator in ("exp", "sqrt", *LOGARITHMS):
+                    self.mark_zeros(inner)
+
+    def mark_zeros(self, *terms: Term) -> None:
+        for term in terms:
+            with suppress(Unsolvable):  # without the edge, the integral just takes more points to settle
+                self._compare(term, ">", FALSE)
+
+    def _compare(self, left: Term, relation: str, right: Term) -> Term:
+        if not (read := self.read_by(left, right)):
+            return apply(relation, left, right)
+        if len(read) > 1:
+            message = f"a comparison of {listing(read)} together cannot be computed exactly"
+            raise Unsolvable(read, message, "a comparison may hold one continuous variable")
+        if relation in ("=", "!="):
+            equal = apply("and", self._compare(left, ">=", right), self._compare(left, "<=", right))
+            return equal if relation == "=" else apply("not", equal)
+        if not self.read_by(left):
+            return self._solve(right, _FLIPPED[relation], left)
+        if self.read_by(right):
+            return self._solve(minus(left, right), relation, FALSE)
+        return self._solve(left, relation, right)
+
+    def _solve(self, term: Term, relation: str, level: Term) -> Term:
+        """Undo the term, one operation at a time. The level does not read the variable."""
+        if not self.read_by(term):
+            return apply(relation, term, level)
+        if isinstance(term, Column):
+            self.events[event := Beyond(term.name, level, relation in (">", "<="))] = None
+            return event if ">" in relation else apply("not", event)
+        assert isinstance(term, Apply)
+        reading = [argument for argument in term.arguments if self.read_by(argument)]
+        others = [argument for argument in term.arguments if not self.read_by(argument)]
+        match term.operator, term.arguments:
+            case "if", (truth, yes, no):
+                return apply("if", truth, self._solve(yes, relation, level), self._solve(no, relation, level))
+            case "neg", (inner,):
+                return self._solve(inner, _FLIPPED[relation], apply("neg", level))
+            case "+", _ if len(reading) == 1:
+                return self._solve(reading[0], relation, minus(level, apply("+", *others)))
+            case "*", _ if len(reading) == 1:
+                return self._scaled(apply("*", *others), reading[0], relation, level)
+            case "/", (top, bottom) if not self.read_by(bottom):
+                return self._scaled(apply("/", 1, bottom), top, relation, level)
+            case "/", (top, bottom):
+                return self._quotient(top, bottom, relation, level)
+            case "exp", (inner,):
+                inside = self._solve(inner, relation, apply("ln", apply("max", level, 0)))
+                return _choice(apply("<", level, 0), Constant(float(">" in relation)), inside)
+            case "sqrt", (inner,):
+                return self._power(inner, Constant(0.5), relation, level)
+            case "^", (base, exponent):
+                return self._power(base, exponent, relation, level)
+            case operator, (inner,) if operator in LOGARITHMS:
+                inside = self._solve(inner, relation, apply("exp", apply("*", level, LOGARITHMS[operator])))
+                return _choice(self._solve(inner, ">=", FALSE), inside, _UNDEFINED)
+        return self._collected(term, relation, level)
+
+    def _scaled(self, factor: Term, term: Term, relation: str, level: Term) -> Term:
+        edge = apply("/", level, _choice(apply("=", factor, 0), Constant(1.0), factor))
+        found = apply(relation, 0, level)
+        for sign, way in ((">", relation), ("<", _FLIPPED[relation])):
+            if (truth := apply(sign, factor, 0)) != FALSE:
+                found = _choice(truth, self._solve(term, way, edge), found)
+        return found
+
+    def _quotient(self, top: Term, bottom: Term, relation: str, level: Term) -> Term:
+        def cleared(way: str) -> Term:
+            if level == FALSE:
+                return self._solve(top, way, FALSE)
+            return self._solve(minus(top, apply("*", level, bottom)), way, FALSE)
+
+        return _choice(self._solve(bottom, ">=", FALSE), cleared(relation), cleared(_FLIPPED[relation]))
+
+    def _power(self, base: Term, exponent: Term, relation: str, level: Term) -> Term:
+        def of_positive(size: Term, way: str, bound: Term) -> Term:
+            return self._solve(apply("exp", apply("*", exponent, apply("ln", size))), way, bound)
+
+        negative: Term = _UNDEFINED
+        if (times := whole(exponent)) is not None:
+            mirrored = (_FLIPPED[relation], apply("neg", level)) if times % 2 else (relation, level)
+            negative = of_positive(apply("neg", base), *mirrored)
+        return _choice(self._solve(base, ">=", FALSE), of_positive(base, relation, level), negative)
+
+    def _collected(self, term: Apply, relation: str, level: Term) -> Term:
+        """The variable comes more than once, which is no harm if each time it is in the same part."""
+        (name,) = self.read_by(term)
+        inner = [part for part in parts(term) if part is not term and self.read_by(part)]
+        for unit in dict.fromkeys(
+            [Column(name), *(part for part in inner if part.operator not in ("+", "*", "neg"))]
+        ):
+            match quadratic(term, name, FALSE, unit):
+                case [offset, scale]:
+                    return self._scaled(scale, unit, relation, minus(level, offset))
+                case [offset, scale, Constant() as bend] if bend.value and bend.reach is None:
+                    centre = apply("/", scale, apply("*", -2, bend))
+                    bound = apply("+", minus(level, offset), apply("*", bend, centre, centre))
+                    return self._scaled(bend, apply("^", minus(unit, centre), 2), relation, bound)
+        message = f"this comparison cannot be solved for {name} exactly"
+        raise Unsolvable([name], message, f"write it so that {name} comes once, or in a sum of multiples")
+
+
+def _choice(truth: Term, yes: Term, no: Term) -> Term:
+    if isinstance(truth, Constant) and (ends := tuple(truth.number.bounds)) in ((0, 0), (1, 1)):
+        return yes if ends[0] else no
+    return apply("if", truth, yes, no)

@@ -1,0 +1,239 @@
+"""A network that is written in a spec, with tables, laws and equations. A `law` alone is one of one node."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import cache, cached_property
+
+import numpy as np
+
+from safetyspec.core import functions
+from safetyspec.core.diagnostics import Fault, located
+from safetyspec.core.graph import Graph
+from safetyspec.core.joint import Joint, Undefined, impossible
+from safetyspec.core.model import Condition, Distribution, Model, Placements, Resolve
+from safetyspec.core.number import Number
+from safetyspec.core.terms import Column, Constant, Term, apply, columns, leaves, minus
+from safetyspec.models.law.algebra import inverse, summands
+from safetyspec.models.law.standard import Smooth
+from safetyspec.models.network import hybrid_order
+from safetyspec.models.network.hybrid_cut import Cut, Question
+from safetyspec.models.network.hybrid_means import mean, resolved, settled
+from safetyspec.models.network.hybrid_nodes import Node, PmfNode
+from safetyspec.models.network.hybrid_world import Structure, World
+
+
+class NetworkDistribution(Distribution):
+    def __init__(self, graph: Graph, nodes: Mapping[str, Node]) -> None:
+        self._graph, self._nodes, self._structure = graph, nodes, Structure(graph.order, nodes)
+        found = {
+            name: [part for term in node.terms for part in _parameters(term)] for name, node in nodes.items()
+        }
+        self._parameters = {name: terms for name, terms in found.items() if terms}
+
+    def parameters(self, columns: frozenset[str]) -> Iterable[Term]:
+        if not self._parameters:
+            return ()
+        ancestors = self._graph.ancestors(columns & self._nodes.keys())
+        return dict.fromkeys(
+            term for name, terms in self._parameters.items() if name in ancestors for term in terms
+        )
+
+    def model(self, resolve: Resolve) -> Model:
+        return Network(World(self._structure, resolve)) if self._parameters else self._only_model
+
+    @cached_property
+    def _only_model(self) -> "Network":
+        return Network(World(self._structure, lambda term: term))
+
+    def check(self, name: str) -> None:
+        """Refuse a pmf that is none for some value of its parent. With unknowns, each world does so itself."""
+        node = self._nodes[name]
+        if isinstance(node, PmfNode) and node.reads_parent and not self.parameters(frozenset([name])):
+            with located(node.span), np.errstate(all="ignore"), suppress(Undefined):
+                Cut(self._only_model.world, Question(discrete=[Column(name)])).table(name)
+
+
+def _parameters(term: Term) -> Iterable[Term]:
+    if isinstance(term, Constant | Column):
+        return ()
+    return (
+        [leaf for leaf in leaves(term) if not isinstance(leaf, Constant | Column)]
+        if columns(term)
+        else [term]
+    )
+
+
+class Network(Model):
+    """A question that touches no law goes to one discrete network, which shares its work among them all."""
+
+    def __init__(self, world: World) -> None:
+        self.world = world
+
+    def _written_out(self, terms: Iterable[Term], given: Condition) -> tuple[list[Term], Condition, bool]:
+        """Without aliases; and whether they are clear of every law."""
+        each = self.world.written_out
+        given = Condition(
+            tuple(map(each, given.events)), tuple((each(term), value) for term, value in given.group)
+        )
+        terms, mixed = [each(term) for term in terms], self.world.structure.mixed
+        return terms, given, not mixed or mixed.isdisjoint(columns(*terms, *given.all_events))
+
+    def joint(self, terms: Sequence[Term], given: Condition) -> Joint:
+        terms, given, discrete = self._written_out(terms, given)
+        if discrete:
+            return self.world.discrete.joint(terms, given)
+        joints: list[Joint] = []
+
+        def shares(cut: Cut) -> Number:
+            joints.append(joint := cut.network.joint(cut.discrete, cut.given))
+            return resolved(joint.p) if np.any(joint.weight.value > 0) else joint.weight
+
+        weight = settled(self.world, Question(given.all_events, terms), shares)
+        return joints[0] if len(joints) == 1 else Joint(joints[-1].keys, weight)
+
+    def expect(self, terms: Sequence[Term], given: Condition) -> Number:
+        terms, given, discrete = self._written_out(terms, given)
+        if discrete:
+            return self.world.discrete.expect(terms, given)
+        return Number.stack([self._mean(term, given) for term in terms])
+
+    def _mean(self, term: Term, given: Condition) -> Number:
+        return settled(self.world, Question(given.all_events, means=[term]), mean)
+
+    def comoments(self, products: Sequence[Sequence[Term]], given: Condition) -> Number:
+        products = [[self.world.written_out(term) for term in product] for product in products]
+        _, given, discrete = self._written_out((term for product in products for term in product), given)
+        if discrete:
+            return self.world.discrete.comoments(products, given)
+
+        @cache
+        def centred(term: Term) -> Term | None:
+            """Part by part, so that large means do not cancel once it is multiplied out."""
+            parts = summands(term) if len(columns(term) & self.world.structure.laws) > 1 else [term]
+            means = [self._mean(part, given) for part in parts]
+            if any(np.isinf(each.value) for each in means):
+                return None
+            return apply(
+                "+", *(minus(part, Constant.of(each)) for part, each in zip(parts, means, strict=True))
+            )
+
+        def comoment(product: Sequence[Term]) -> Number:
+            factors = [factor for term in product if (factor := centred(term))]
+            if len(factors) == len(product):
+                return self._mean(apply("*", *factors), given)
+            if len(product) % 2 or len(set(product)) > 1:
+                raise Undefined("a mean is infinite, so nothing can be measured from it")
+            return self._mean(apply("*", *product), given)
+
+        return Number.stack([comoment(product) for product in products])
+
+    def _is_number(self, term: Term, given: Condition) -> bool:
+        """Whether a law is left in the term, once its comparisons are answered."""
+        cut = Cut(self.world, Question(given.all_events, numbers=[term]))
+        return not self.world.structure.laws.isdisjoint(columns(*cut.numbers))
+
+    def _listed(
+        self, term: Term, given: Condition, ask: Callable[[Model, Term, Condition], Number]
+    ) -> Number:
+        def answer(cut: Cut) -> Number:
+            resolved(cut.network.joint(cut.discrete, cut.given).p)
+            return ask(cut.network, cut.discrete[0], cut.given)
+
+        return settled(self.world, Question(given.all_events, [term]), answer)
+
+    def quantile(self, term: Term, level: Number, given: Condition) -> Number:
+        (term,), given, discrete = self._written_out([term], given)
+        if discrete:
+            return self.world.discrete.quantile(term, level, given)
+        if not self._is_number(term, given):
+            return self._listed(term, given, lambda model, own, rest: model.quantile(own, level, rest))
+        if level.reach is None and level.value in (0, 1):
+            return self.extent(term, given)[int(level.value)]
+        if isinstance(term, Column) and not given.all_events and len(laws := self.world.laws(term.name)) == 1:
+            if isinstance(variable := laws[0].standard, Smooth):
+                return laws[0].from_standard(variable.quantile(level))
+
+        @cache
+        def excess(t: float) -> Number:
+            """P(term ≤ t) − level, from the smaller tail."""
+            joint = self.joint([apply("<=", term, Constant(t))], given)
+            below = joint.keys[:, 0] == 1
+            return (
+                joint.probability(below) - level
+                if level.value < 0.5
+                else 1 - level - joint.probability(~below)
+            )
+
+        return hybrid_order.crossing(excess)
+
+    def tail_mean(self, term: Term, level: Number, given: Condition) -> Number:
+        (term,), given, discrete = self._written_out([term], given)
+        if discrete:
+            return self.world.discrete.tail_mean(term, level, given)
+        if level.is_zero:
+            return self._mean(term, given)
+        if not np.isfinite((t := self.quantile(term, level, given)).value):
+            return t
+        # This is least at the quantile, so an error in that has no first-order effect.
+        edge = Constant(float(t.value), 0.0, t.reach)
+        beyond = apply("if", apply(">", term, edge), minus(term, edge), 0)
+        return edge.number + self._mean(beyond, given) / (1 - level)
+
+    def extent(self, term: Term, given: Condition) -> Number:
+        (term,), given, discrete = self._written_out([term], given)
+        if discrete:
+            return self.world.discrete.extent(term, given)
+        return hybrid_order.extent(Cut(self.world, Question(given.all_events, numbers=[term])))
+
+    def placements(self, score: Term, positive: Term, given: Condition) -> Placements:
+        (score, positive), given, discrete = self._written_out([score, positive], given)
+        if discrete:
+            return self.world.discrete.placements(score, positive, given)
+        question = Question(given.all_events, [positive], [score])
+        for name in sorted(columns(*Cut(self.world, question).numbers) & self.world.structure.laws):
+            if self.world.laws(name)[0].continuous:
+                return hybrid_order.placements(self.world, question, name)
+        found: list[Placements] = []
+
+        def answer(cut: Cut) -> Number:
+            found.append(cut.network.placements(cut.discrete[0], cut.discrete[1], cut.given))
+            return Number.stack(found[-1][:2])
+
+        figures = settled(self.world, Question(given.all_events, [score, positive]), answer)
+        return Placements(figures[0], figures[1], found[-1].spreads)
+
+    def density(self, term: Term, at: Number, given: Condition) -> Number:
+        (term,), given, _ = self._written_out([term], given)
+        name, *others = sorted(columns(term)) or [""]
+        if others or name not in self.world.structure.laws or not self.world.laws(name)[0].continuous:
+            raise _no_density()
+        if not (found := inverse(term, name, Constant.of(at))):
+            raise _no_density()
+        x, speed = (each.number for each in found if isinstance(each, Constant))
+        if x.reach is None and not np.isfinite(x.value):
+            return Number.exact(0)
+        if not given.all_events and len(laws := self.world.laws(name)) == 1:
+            return laws[0].density(x, 0.0) * functions.absolute(speed)
+        events = given.all_events
+        if (whole := self._log_chance(events)).value == -np.inf:
+            raise impossible(sample=False)
+        part = self._log_chance([apply("=", Column(name), Constant.of(x)), *events])
+        return functions.exp(part - whole) * functions.absolute(speed)
+
+    def _log_chance(self, events: Sequence[Term]) -> Number:
+        """Of all the events, by the chain rule. One that fixes a continuous variable counts with its density."""
+
+        def chained(cut: Cut) -> Number:
+            total = Number.exact(0)
+            for index, event in enumerate(cut.events):
+                joint = cut.network.joint([event], Condition(tuple(cut.events[:index])))
+                total = total + functions.ln(resolved(joint.probability(joint.keys[:, 0] == 1)))
+                if total.value == -np.inf:
+                    return total
+            return total + sum(cut.shifts.values())
+
+        return settled(self.world, Question(events), chained)
+
+
+def _no_density() -> Fault:
+    return Fault("no-density", "only a continuous variable, or a one-to-one function of one, has a density")

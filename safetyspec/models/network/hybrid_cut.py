@@ -1,0 +1,358 @@
+"""One question about a network with laws, as a question about a discrete network.
+
+Each law is cut at the question's thresholds, and becomes a node that says which piece it falls in. Where a
+pmf is a function of it, one more node says which quadrature point of that piece it is at.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from math import prod
+
+import numpy as np
+
+from safetyspec.core.functions import at_least, both, choose, negation
+from safetyspec.core.graph import Graph
+from safetyspec.core.interval import Array
+from safetyspec.core.joint import Undefined
+from safetyspec.core.model import Condition
+from safetyspec.core.number import Number
+from safetyspec.core.terms import (
+    FALSE,
+    Apply,
+    Column,
+    Constant,
+    Term,
+    all_of,
+    apply,
+    columns,
+    conjuncts,
+    evaluate,
+    leaves,
+    look_up,
+    minus,
+    substitute,
+)
+from safetyspec.models.law import algebra, points
+from safetyspec.models.law.algebra import Product, Unsolvable
+from safetyspec.models.law.pieces import Pieces, cut, floored, log_masses, masses, occupied, whole_edges
+from safetyspec.models.law.solve import Beyond, Solver
+from safetyspec.models.network.discrete import DiscreteNetwork
+from safetyspec.models.network.hybrid_nodes import PmfNode, combinations, reader
+from safetyspec.models.network.hybrid_world import World, tabulate
+from safetyspec.models.network.plan import check_size
+
+# A condition on one law that is less likely than exp of this is scaled up, so that it cannot underflow.
+_FAR = -200.0
+
+
+def piece_of(name: str) -> str:
+    return f"{name}\0piece"
+
+
+def point_of(name: str) -> str:
+    return f"{name}\0point"
+
+
+@dataclass(frozen=True)
+class Question:
+    """Terms by what is wanted of them. No alias is left in any."""
+
+    events: Sequence[Term] = ()
+    discrete: Sequence[Term] = ()  # their outcomes
+    numbers: Sequence[Term] = ()  # their ends, or their values at the points
+    means: Sequence[Term] = ()
+    edges: Mapping[str, Array] = field(default_factory=dict)  # more places to cut at
+    pointed: Sequence[str] = ()  # laws that need a node for their point, whatever their children
+
+    @property
+    def terms(self) -> tuple[Term, ...]:
+        return (*self.events, *self.discrete, *self.numbers, *self.means)
+
+
+class Cut:
+    """Has the question's terms over the columns of `network`. A law is only left where it is a number."""
+
+    def __init__(self, world: World, question: Question, level: int = 0) -> None:
+        self.world, self.level, self._question = world, level, question
+        self.approximate = False  # whether any points have been laid, so that the level matters
+        self.points, self.table = cache(self._points), cache(self._table)
+        self.shifts: dict[str, float] = {}  # the logarithm by which a law's weights were scaled down
+        structure = world.structure
+        self._needed = sorted(
+            structure.graph.ancestors(columns(*question.terms)), key=structure.graph.position.__getitem__
+        )
+        self._pins: dict[str, Constant] = {}
+        self._listed: dict[str, Array] = {}
+        self._conditions = [self._pinned(event) for event in question.events]
+        while True:
+            try:
+                self._split()
+                break
+            except Unsolvable as fault:
+                if not (counts := [name for name in fault.names if not world.laws(name)[0].continuous]):
+                    raise
+                self._list(counts[0])
+        self._cut()
+
+    def _pinned(self, event: Term) -> Term:
+        """`x = 1.5` gives x two pieces: that point, whose weight is the density, and all else."""
+        if not isinstance(event, Apply) or event.operator != "=" or len(read := columns(event)) != 1:
+            return event
+        (name,) = read
+        if (
+            name not in self.world.structure.laws
+            or name in self._pins
+            or not self.world.laws(name)[0].continuous
+        ):
+            return event
+        left, right = sorted(event.arguments, key=lambda side: not columns(side))
+        found = (
+            algebra.inverse(minus(left, right), name, FALSE)
+            if columns(right)
+            else algebra.inverse(left, name, right)
+        )
+        if not found or not isinstance(at := found[0], Constant) or not np.isfinite(at.value):
+            return event
+        self._pins[name] = at
+        return apply("=", Column(piece_of(name)), 0)
+
+    def _list(self, name: str) -> None:
+        formulas = (
+            term
+            for node in self._needed
+            if node in self.world.structure.formulas
+            for term in self.world.formulas(node)
+        )
+        constants = [
+            abs(leaf.value) for leaf in leaves(*self._question.terms, *formulas) if isinstance(leaf, Constant)
+        ]
+        far = max((value for value in constants if value < 1e15), default=0.0)
+        self._listed[name] = points.listed(
+            self.world.laws(name), far, Column(name) in self._question.discrete
+        )
+
+    def _split(self) -> None:
+        structure, question = self.world.structure, self._question
+        known: dict[Term, Term] = {Column(name): at for name, at in self._pins.items()}
+        known |= {
+            Column(name): look_up(Column(piece_of(name)), values) for name, values in self._listed.items()
+        }
+        self._laws = [name for name in self._needed if name in structure.laws]
+        self._solver = solver = Solver({name for name in self._laws if Column(name) not in known})
+
+        def split(terms: Sequence[Term]) -> list[Term]:
+            return [solver.split(substitute(term, lambda leaf: known.get(leaf, leaf))) for term in terms]
+
+        self.events, self.discrete, self.numbers = map(
+            split, (self._conditions, question.discrete, question.numbers)
+        )
+        if read := solver.read_by(*self.discrete):
+            raise Unsolvable(
+                read,
+                f"{read[0]} is continuous, so its outcomes cannot be listed",
+                f"cut it, as in bins({read[0]}, 1, 2)",
+            )
+        self.means = [algebra.products(term, solver.read_by(term)) for term in split(question.means)]
+        for term in self.numbers:
+            solver.mark(term, turns=True)
+        for factor in (factor for summed in self.means for product in summed for factor in product.values()):
+            solver.mark(factor)
+        self._formulas: dict[str, list[Term]] = {}
+        self.reads: dict[str, str] = {}  # the law that each pmf is a function of
+        for name in self._needed:
+            if name in structure.formulas and not structure.laws.isdisjoint(structure.graph.parents[name]):
+                terms = self._formulas[name] = split(self.world.formulas(name))
+                if len(read := solver.read_by(*terms)) > 1:
+                    raise Unsolvable(
+                        read, f"the cells of {name} are a function of several continuous variables"
+                    )
+                if read:
+                    self.reads[name] = read[0]
+                    solver.mark_zeros(*terms)
+                    for term in terms:
+                        solver.mark(term)
+
+    def _cut(self) -> None:
+        self.pieces: dict[str, Pieces] = {}
+        self._sizes = {piece_of(name): 2 for name in self._pins}
+        for name, values in self._listed.items():
+            self.pieces[name], _ = cut([], values[:-1])
+            self._sizes[piece_of(name)] = len(values)
+        edges = {event: self._edges(event) for event in self._solver.events}
+        truths: dict[Beyond, Array] = {}
+        for name in self._laws:
+            if piece_of(name) not in self._sizes:
+                own = [event for event in edges if event.name == name]
+                pieces, sides = cut([edges[event] for event in own], self._question.edges.get(name, ()))
+                kept = np.any([occupied(law, pieces)[1].bounds.low != 1 for law in self.world.laws(name)], 0)
+                self.pieces[name], self._sizes[piece_of(name)] = pieces[kept], np.count_nonzero(kept)
+                truths |= {event: side[kept] for event, side in zip(own, sides, strict=True)}
+
+        answers: dict[Term, Term] = {}
+        for event in edges:
+            position: Term = Column(piece_of(event.name))
+            for leaf, size in self._inputs(event).items():
+                position = apply("+", apply("*", position, size), answers.get(leaf, leaf))
+            answers[event] = look_up(position, truths[event].ravel())
+
+        def answered(terms: Sequence[Term]) -> list[Term]:
+            return [substitute(term, lambda leaf: answers.get(leaf, leaf)) for term in terms]
+
+        def factors(product: Product) -> Product:
+            return dict(zip(product, answered(list(product.values())), strict=True))
+
+        self.events = [part for event in answered(self.events) for part in conjuncts(event)]
+        self.discrete, self.numbers = answered(self.discrete), answered(self.numbers)
+        self.means = [[factors(product) for product in summed] for summed in self.means]
+        self._formulas = {name: answered(terms) for name, terms in self._formulas.items()}
+
+    def _inputs(self, event: Beyond) -> dict[Term, int]:
+        """What an edge depends on, and in how many ways."""
+        found = (leaf for leaf in leaves(event.edge) if not isinstance(leaf, Constant))
+        return {leaf: self.size(leaf.name) if isinstance(leaf, Column) else 2 for leaf in found}
+
+    def _edges(self, event: Beyond) -> Number:
+        sizes = self._inputs(event)
+        check_size((count := prod(sizes.values())) ** 2 // 16)  # each may well cut a piece of its own
+        states = dict(zip(sizes, np.indices(tuple(sizes.values())).reshape(-1, count), strict=True))
+        edges = evaluate(event.edge, lambda leaf: Number.exact(states[leaf])).repeated(count)
+        return edges if self.world.laws(event.name)[0].continuous else whole_edges(edges, event.strictly)
+
+    def size(self, node: str) -> int:
+        if node.endswith(point_of("")):
+            return int(np.shape(self.points(node.removesuffix(point_of(""))).x.value)[-1])
+        return self._sizes.get(node) or self.world.structure.nodes[node].size or 0
+
+    def place(self, name: str) -> tuple[str, ...]:
+        """The nodes that say which law a variable has, and which piece it is in."""
+        return (*self.world.structure.nodes[name].parents, piece_of(name))
+
+    def row(self, name: str, states: Mapping[str, Array]) -> tuple[Array, Array]:
+        """Which law and which piece it is in each of these states."""
+        *parents, piece = (states[node].astype(np.intp) for node in self.place(name))
+        sizes = [self.size(node) for node in self.place(name)[:-1]]
+        return (np.ravel_multi_index(parents, sizes) if parents else np.zeros_like(piece)), piece
+
+    def value_of(self, states: Mapping[str, Array]) -> Callable[[Term], Number]:
+        def read(leaf: Term) -> Number:
+            assert isinstance(leaf, Column)
+            if leaf.name in states:
+                return Number.exact(states[leaf.name])
+            return self.points(leaf.name).x[
+                *self.row(leaf.name, states), states[point_of(leaf.name)].astype(np.intp)
+            ]
+
+        return read
+
+    @cached_property
+    def parents(self) -> dict[str, tuple[str, ...]]:
+        structure, parents = self.world.structure, dict[str, tuple[str, ...]]()
+        for name in self._needed:
+            if name in structure.laws:
+                parents[piece_of(name)] = structure.nodes[name].parents
+            elif name in self._formulas:
+                law = self.reads.get(name)
+                read = sorted(columns(*self._formulas[name]) - {law})
+                at = (*self.place(law), point_of(law)) if law else ()
+                parents[name] = tuple(dict.fromkeys((*structure.nodes[name].parents, *read, *at)))
+            else:
+                parents[name] = structure.graph.parents[name]
+        return parents | {
+            point_of(name): self.place(name) for name in (*self.reads.values(), *self._question.pointed)
+        }
+
+    @cached_property
+    def network(self) -> DiscreteNetwork:
+        return DiscreteNetwork(Graph(self.parents), self.table)
+
+    @property
+    def given(self) -> Condition:
+        return Condition(tuple(self.events))
+
+    def _points(self, name: str) -> points.Points:
+        self.approximate = True
+        return points.lay(self.world.laws(name), self.pieces[name], self.level)
+
+    def _table(self, node: str) -> Number:
+        name, _, kind = node.partition("\0")
+        if not kind and name not in self._formulas:
+            return self.world.table(name)
+        sizes = {parent: self.size(parent) for parent in self.parents[node]}
+        if kind:
+            return (self.points(name).weight if kind == "point" else self._weights(name)).reshape(
+                *sizes.values(), -1
+            )
+        written = self.world.structure.nodes[name]
+        laws = [law for law in self.pieces if piece_of(law) in sizes and sizes.keys() >= set(self.place(law))]
+
+        def occurs(states: Mapping[str, Array]) -> Array:
+            found = np.bool_(True)
+            for law in laws if isinstance(written, PmfNode) else ():
+                empty = np.array(
+                    [occupied(each, self.pieces[law])[1].bounds.low for each in self.world.laws(law)]
+                )
+                found = found & (empty[self.row(law, states)] != 1)
+                if point_of(law) in states and not self.world.laws(law)[0].continuous:
+                    found &= ~self.points(law).weight.is_zero[
+                        *self.row(law, states), states[point_of(law)].astype(np.intp)
+                    ]
+            return found
+
+        return tabulate(name, written, self._formulas[name], sizes, self.value_of, occurs)
+
+    def _weights(self, name: str) -> Number:
+        """The table of a law's piece. What the condition rules out makes up each row's sum."""
+        laws = self.world.laws(name)
+        if name in self._pins:
+            at, allowed = self._pins[name].number.repeated(2), np.array([True, False])
+            outside = [
+                negation(both(at_least(at, law.support[0]), at_least(law.support[1], at))) for law in laws
+            ]
+            logs = [
+                np.where(out.value == 1, -np.inf, law.log_density(at).value)
+                for law, out in zip(laws, outside, strict=True)
+            ]
+            if (shift := float(np.max(logs))) == np.inf:
+                raise Undefined(f"the density of {name} is infinite at {at.value[0]:g}")
+            shift = shift if np.isfinite(shift) else 0.0
+            zero = [
+                negation(both(negation(out), Number.exact(log > -np.inf)))
+                for out, log in zip(outside, logs, strict=True)
+            ]
+            rows = Number.stack(
+                [floored(law.density(at, shift), none) for law, none in zip(laws, zero, strict=True)]
+            )
+        else:
+            pieces, own = (
+                self.pieces[name],
+                [event for event in self.events if columns(event) == {piece_of(name)}],
+            )
+            truth = evaluate(all_of(own), reader(combinations({piece_of(name): len(pieces)}))).repeated(
+                len(pieces)
+            )
+            allowed = ~truth.is_zero
+            shift = (
+                max(float(np.max(log_masses(law, pieces)[allowed], initial=-np.inf)) for law in laws)
+                if own
+                else 0.0
+            )
+            if allowed.all() or not -np.inf < shift < _FAR:
+                return self._with_doubt(name, Number.stack([masses(law, pieces) for law in laws]))
+            rows = Number.stack([masses(law, pieces, shift) for law in laws])
+        rows = choose(Number.exact(allowed), rows, Number.exact(0))
+        if not np.isfinite(most := np.max(rows.sum(1).bounds.high)):
+            raise Undefined(f"the density of {name} cannot be bounded")
+        scale = 2.0 ** max(np.ceil(np.log2(most)) + 1, 0)
+        self.shifts[name], rows = shift + float(np.log(scale)), rows / scale
+        return choose(
+            Number.exact(np.arange(len(allowed)) == np.argmin(allowed)), 1 - rows.sum(1)[:, None], rows
+        )
+
+    def _with_doubt(self, name: str, rows: Number) -> Number:
+        """The ends of a list of values stand for many, so an answer must not hang on their weight."""
+        if name not in self._listed:
+            return rows
+        values = self._listed[name]
+        lumps = (values == values[-1]) | ((values == values[0]) & (values > 0))
+        return Number(rows.value, np.where(lumps, rows.value / 2, rows.error), rows.reach)

@@ -1,0 +1,193 @@
+"""What depends on the order of a continuous variable's values: quantiles, ends, and how classes interleave."""
+
+import struct
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+
+from safetyspec.core import functions
+from safetyspec.core.diagnostics import Fault, listing
+from safetyspec.core.interval import ROUNDOFF, Array
+from safetyspec.core.joint import Undefined, impossible
+from safetyspec.core.model import Placements, Spread
+from safetyspec.core.number import Number
+from safetyspec.core.terms import FALSE, Apply, Column, Term, columns, evaluate
+from safetyspec.models.law.algebra import quadratic
+from safetyspec.models.law.integrate import undefined
+from safetyspec.models.law.pieces import occupied
+from safetyspec.models.network.hybrid_cut import Cut, Question, piece_of, point_of
+from safetyspec.models.network.hybrid_means import resolved, settled
+from safetyspec.models.network.hybrid_nodes import reader
+from safetyspec.models.network.hybrid_world import World
+
+
+def _rank(x: float) -> int:
+    """A float's place among all floats."""
+    return int(struct.unpack("q", struct.pack("d", abs(x)))[0]) * (-1 if x < 0 else 1)
+
+
+def _ranked(rank: int) -> float:
+    return float(struct.unpack("d", struct.pack("q", abs(rank)))[0]) * (-1 if rank < 0 else 1)
+
+
+def crossing(excess: Callable[[float], Number]) -> Number:
+    """The smallest t at which a rising function, which may jump or pause, is at least 0."""
+
+    def first(holds: Callable[[Number], Array], low: float, high: float, steps: int) -> tuple[float, float]:
+        below, above = _rank(low), _rank(high)
+        while above - below > steps:
+            middle = (below + above) // 2
+            below, above = (below, middle) if holds(excess(_ranked(middle))) else (middle, above)
+        return _ranked(below), _ranked(above)
+
+    def away(start: float, sign: int, step: float, done: Callable[[Number], Array]) -> float:
+        while np.isfinite(t := start + sign * step) and not done(excess(t)):
+            step *= 8 if step < 1e6 * (1 + abs(start)) else 1e30
+        return t
+
+    _, t = first(lambda gap: gap.value >= -gap.error, -np.inf, np.inf, 1)
+    if np.isinf(t):
+        return Number.exact(t)
+    t = t if abs(t) > 1e-300 else 0.0
+    surely_short = away(t, -1, max(abs(t) * 2 * ROUNDOFF, 1e-300), lambda gap: gap.value < -4 * gap.error)
+    found = Number(np.float64(t), np.float64(t - surely_short))
+    if excess(t).reach is None:
+        return found
+    step = max(float(found.error), 1e-9 * abs(t))
+    low, high = (
+        away(t, -1, step, lambda gap: gap.bounds.high < 0),
+        away(t, 1, step, lambda gap: gap.bounds.low >= 0),
+    )
+    low = first(lambda gap: not gap.bounds.high < 0, low, t, max((_rank(t) - _rank(low)) // 64, 1))[0]
+    high = first(lambda gap: gap.bounds.low >= 0, t, high, max((_rank(high) - _rank(t)) // 64, 1))[1]
+    return found.between(low, high)
+
+
+def extent(cut: Cut) -> Number:
+    """Of the question's one number, which between edges only rises or falls with each variable."""
+    (term,) = cut.numbers
+    laws = sorted(columns(term) & cut.world.structure.laws)
+    if len(laws) > 10 or not all(_steady(term, name) for name in laws):
+        raise _unknown_ends(laws)
+    needed = (columns(term) - set(laws)).union(*map(cut.place, laws))
+    rows = cut.network.rows([Column(node) for node in sorted(needed)], cut.given)
+    if (p := rows.p).reach is not None and not np.all(p.bounds.low > 0):
+        raise Undefined("which values can occur depends on an unknown")
+    ends = {}
+    for name in laws:
+        inside = [occupied(law, cut.pieces[name])[0] for law in cut.world.laws(name)]
+        row = cut.row(name, rows.columns)
+        low, high = (
+            Number.stack([each.low for each in inside])[row],
+            Number.stack([each.high for each in inside])[row],
+        )
+        ends[Column(name)] = (low if cut.world.laws(name)[0].continuous else low + 1, high)
+
+    def at(corner: Sequence[Number]) -> Number:
+        values: dict[Term, Number] = dict(zip(ends, corner, strict=True))
+        return evaluate(
+            term, lambda leaf: values[leaf] if leaf in values else reader(rows.columns)(leaf)
+        ).repeated(len(rows))
+
+    corners = Number.stack([at(corner) for corner in product(*ends.values())])
+    middle = at(
+        [
+            Number.exact(np.tan((np.arctan(low.value) + np.arctan(high.value)) / 2))
+            for low, high in ends.values()
+        ]
+    )
+    if np.isnan(middle.value).any():
+        raise undefined()
+    # 0 times an infinite end is 0, as it is at every value on the way there.
+    corners = functions.choose(Number.exact(np.isnan(corners.value) & (middle.value == 0)), middle, corners)
+    slack = 1e-9 * np.abs(middle.value)
+    if not np.all(
+        (corners.value.min(0) <= middle.value + slack) & (middle.value - slack <= corners.value.max(0))
+    ):
+        raise _unknown_ends(laws)
+    return Number.stack([functions.smallest(corners.reshape(-1)), functions.largest(corners.reshape(-1))])
+
+
+def _unknown_ends(laws: Sequence[str]) -> Fault:
+    return Fault("not-computable", f"the ends of this function of {listing(laws)} cannot be computed exactly")
+
+
+def _steady(term: Term, name: str) -> bool:
+    if not isinstance(term, Apply) or len(quadratic(term, name, FALSE) or [FALSE] * 3) < 3:
+        return True
+    reading = [argument for argument in term.arguments if name in columns(argument)]
+    return (len(reading) == 1 or term.operator == "if") and all(_steady(each, name) for each in reading)
+
+
+def placements(world: World, question: Question, name: str) -> Placements:
+    """Of a score that rises or falls with one continuous variable. The question has it and the class."""
+    supports = [end.value for law in world.laws(name) for end in law.support if np.isfinite(end.value)]
+    spreads: list[Spread] = []
+
+    def cdfs(edges: Array, level: int) -> Array:
+        """Of each class, at each edge."""
+        cut = Cut(world, replace(question, edges={name: np.append(edges, supports)}), level)
+        joint = cut.network.joint([Column(piece_of(name)), *cut.discrete], cut.given)
+        mass = np.zeros((2, len(cut.pieces[name]) + 1))
+        mass[joint.keys[:, 1].astype(np.intp), joint.keys[:, 0].astype(np.intp) + 1] = joint.p.value
+        below = np.cumsum(mass, 1) / mass.sum(1, keepdims=True)
+        return below[:, np.searchsorted(cut.pieces[name].high.value, edges + 8 * np.spacing(np.abs(edges)))]
+
+    def answer(cut: Cut) -> Number:
+        rows = cut.network.rows([*map(Column, (*cut.place(name), point_of(name))), *cut.discrete], cut.given)
+        if not len(rows):
+            raise impossible(sample=False)
+        read, p, positive = cut.value_of(rows.columns), resolved(rows.p), rows.values(cut.discrete[0])
+        if columns(*cut.numbers) != {name}:
+            raise _unranked(name)
+        x, score = read(Column(name)).value, evaluate(cut.numbers[0], read)
+        if p.reach or score.reach or positive.reach:
+            raise Undefined("how a continuous score ranks the classes cannot be bounded over an interval")
+        weights = np.array([p.value * (positive.value == side) for side in (0, 1)])
+        if not np.all(weights.sum(1) > 0):
+            raise Undefined("only one class occurs")
+        weights /= weights.sum(1, keepdims=True)
+        kept = np.flatnonzero(weights.max(0) > 1e-20)
+        kept = kept[np.argsort(x[kept])]
+        x, score, weights = x[kept], score[kept], weights[:, kept]
+        steps = (score[1:] - score[:-1]).snapped().value
+        if (rises := np.all(steps >= 0)) == np.all(steps <= 0):
+            raise _unranked(name)
+        below = cdfs(x, cut.level)
+        placed = np.array([1 - below[1], below[0]] if rises else [below[1], 1 - below[0]])
+        centre = weights[1] @ placed[1]
+        spreads[:] = [
+            Spread(1.0, *(float(weights[side] @ (placed[side] - centre) ** k) for k in (2, 3)))
+            for side in (0, 1)
+        ]
+        found = np.array([centre, _widest(x, below, lambda edges: cdfs(edges, cut.level))])
+        return Number(found, np.full(2, 64 * ROUNDOFF * np.sqrt(len(x))))
+
+    found = settled(world, replace(question, edges={name: np.array(supports)}, pointed=[name]), answer)
+    return Placements(found[0], found[1], (spreads[0], spreads[1]))
+
+
+def _unranked(name: str) -> Fault:
+    message = f"a continuous score must only rise or only fall with one variable, such as {name}"
+    return Fault("not-computable", message, hint="cut the score with bins")
+
+
+def _widest(x: Array, below: Array, cdfs: Callable[[Array], Array]) -> float:
+    """The widest gap between two cdfs, by closing in on each peak that could be the highest."""
+    x, first = np.unique(x, return_index=True)
+    gap = np.abs(below[0] - below[1])[first]
+    peaks = np.flatnonzero((gap >= np.roll(gap, 1)) & (gap >= np.roll(gap, -1)) & (gap >= 0.9 * gap.max()))
+    peaks = peaks[np.unique(np.round(gap[peaks], 9), return_index=True)[1][-4:]]
+    low, high, widest = x[np.maximum(peaks - 1, 0)], x[np.minimum(peaks + 1, len(x) - 1)], gap.max()
+    for _ in range(6):
+        grid = np.linspace(low, high, 33, axis=1)
+        gap = np.abs(np.subtract(*cdfs(grid.ravel()))).reshape(grid.shape)
+        best, step, widest = (
+            grid[np.arange(len(grid)), gap.argmax(1)],
+            (high - low) / 32,
+            max(widest, gap.max()),
+        )
+        low, high = best - step, best + step
+    return float(widest)

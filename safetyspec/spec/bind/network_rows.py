@@ -1,0 +1,191 @@
+"""The rows of a node: one for each combination of its discrete parents."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice, product
+from typing import NamedTuple
+
+from safetyspec.core import outcomes
+from safetyspec.core.diagnostics import Fault, Span, closest, listing, suggestion
+from safetyspec.core.outcomes import Outcomes
+from safetyspec.core.terms import FALSE, TRUE, Apply, Term, Variable, apply, minus
+from safetyspec.models.network.plan import check_size
+from safetyspec.spec import draft
+from safetyspec.spec.bind.outline import Context
+from safetyspec.spec.bind.pmf import bind_pmf, is_rest
+from safetyspec.syntax.nodes import Scalar
+from safetyspec.syntax.tree import Expression, Name, walk
+
+
+class Row(NamedTuple):
+    subject: str  # how a message names it
+    cells: Sequence[draft.Cell]
+    span: Span
+
+
+def written_outcomes(cells: Sequence[draft.Cell]) -> Outcomes:
+    """Those of a pmf. Two that differ only in case are two if one row has both."""
+    spellings: dict[str, None] = {}
+    first: dict[str, tuple[str, list[str]]] = {}
+    for cell in cells:
+        *above, text = (key.text.strip() for key in cell.keys)
+        spelling, row = first.setdefault(outcomes.key(text), (text, above))
+        if row == above and spelling.casefold() == text.casefold():
+            spellings[text] = None
+    found = Outcomes(spellings)
+    return (
+        Outcomes(found.names[found.keys.index(key)] for key in dict.fromkeys(found.keys))
+        if found.yes_no
+        else found
+    )
+
+
+def find(key: Scalar, variable: Variable) -> int:
+    assert variable.outcomes is not None
+    if (code := variable.outcomes.find(key.text)) is None:
+        hint = suggestion(key.text, variable.outcomes.names, "outcomes")
+        raise Fault("unknown-outcome", f'{variable.name} has no outcome "{key.text}"', key.span, hint)
+    return code
+
+
+def rows_of(node: draft.NetworkNode, parents: Sequence[Variable], cells: Sequence[draft.Cell]) -> list[Row]:
+    """In the order of the parents' outcomes."""
+    levels = [parent.name for parent in parents] + [node.name] * isinstance(node.body, draft.Table)
+    grouped: dict[tuple[int, ...], list[draft.Cell]] = {}
+    for cell in cells:
+        if len(cell.keys) != len(levels):
+            raise _misnested(node, levels, cell)
+        grouped.setdefault(tuple(map(find, cell.keys, parents)), []).append(cell)
+
+    def named(codes: Iterable[int]) -> str:
+        return ", ".join(
+            f"{each.name} = {each.label(code)}" for each, code in zip(parents, codes, strict=True)
+        )
+
+    sizes = [len(parent.outcomes or ()) for parent in parents]
+    assert isinstance(node.body, draft.Table | draft.Law)
+    if absent := math.prod(sizes) - len(grouped):
+        (codes,) = islice((codes for codes in product(*map(range, sizes)) if codes not in grouped), 1)
+        others = f", nor {absent - 1:,} more" if absent > 1 else ""
+        hint = "each combination of the parents' outcomes needs its row"
+        raise Fault("missing-row", f"{node.name} has no row for {named(codes)}{others}", node.body.span, hint)
+    if not parents:
+        return [Row(node.name, cells, node.body.span)]
+    return [
+        Row(f"the row of {node.name} for {named(codes)}", found, found[0].keys[len(parents) - 1].span)
+        for codes, found in sorted(grouped.items())
+    ]
+
+
+def _misnested(node: draft.NetworkNode, levels: Sequence[str], cell: draft.Cell) -> Fault:
+    message = f"this cell of {node.name} is nested {len(cell.keys)} deep, not {len(levels)}"
+    hint = f"nest by {', then '.join(levels)}" if levels else "write the law itself"
+    if len(cell.keys) > len(levels):
+        hint += '; or name what it is nested by under "parents" (a continuous parent adds no level)'
+    return Fault("wrong-shape", message, cell.value.span, hint)
+
+
+def only_law(row: Row) -> Expression:
+    if len(row.cells) > 1:
+        raise Fault("repeated-row", f"{row.subject} is given twice", row.cells[1].keys[-1].span)
+    return row.cells[0].value
+
+
+def bind_table(
+    node: draft.NetworkNode,
+    own: Variable,
+    parents: Sequence[Variable],
+    numbers: Mapping[str, Variable],
+    context: Context,
+) -> list[Term]:
+    """The cells, row by row. They may read the parents in `numbers`."""
+    assert isinstance(node.body, draft.Table) and own.outcomes is not None
+    size = len(own.outcomes)
+    if node.body.cells is None:
+        check_size(cells := size * math.prod(len(parent.outcomes or ()) for parent in parents))
+        return [apply("/", 1, size)] * cells
+    rows = rows_of(node, parents, node.body.cells)
+    placed = [_placed(row, own) for row in rows]
+    if node.outcomes is None:
+        _check_whole(own, rows, placed)
+    terms: list[Term] = []
+    for row, found in zip(rows, placed, strict=True):
+        values, normalize = [cell.value for cell in found.values()], node.body.normalize
+        bound: Sequence[Term] = [FALSE] * len(found)
+        with context.log.attempt(row.span):
+            if numbers and any(_reads(value, numbers) for value in values):
+                bound = _bind_formulas(values, row, numbers, normalize, context)
+            else:
+                bound = bind_pmf(
+                    values, context, row.span, row.subject, whole=len(found) == size, normalize=normalize
+                )
+        by_code = dict(zip(found, bound, strict=True))
+        terms.extend(by_code.get(code, FALSE) for code in range(size))
+    return terms
+
+
+def _placed(row: Row, own: Variable) -> dict[int, draft.Cell]:
+    found: dict[int, draft.Cell] = {}
+    for cell in row.cells:
+        if found.setdefault(find(key := cell.keys[-1], own), cell) is not cell:
+            raise Fault("repeated-cell", f'"{key.text}" is given twice in {row.subject}', key.span)
+    return found
+
+
+def _check_whole(own: Variable, rows: Sequence[Row], placed: Sequence[Mapping[int, draft.Cell]]) -> None:
+    """A cell that is left out is how a misspelling looks."""
+    uses = Counter(code for found in placed for code in found)
+    for row, found in zip(rows, placed, strict=True):
+        if len(found) == len(uses):
+            continue
+        rarest = min(reversed(uses), key=uses.__getitem__)
+        home = next(each for each in placed if rarest in each)
+        key = home[rarest].keys[-1]
+        if meant := closest(key.text, [own.label(code) for code in uses if code not in home]):
+            message = f'only some rows of {own.name} have the outcome "{key.text}"'
+            raise Fault("missing-cell", message, key.span, f'did you mean "{meant}"?')
+        absent = listing(f'"{own.label(code)}"' for code in uses if code not in found)
+        hint = 'write 0 for it, or list the node\'s "outcomes", so that a cell left out is 0'
+        raise Fault("missing-cell", f"{row.subject} has no cell for {absent}", row.span, hint)
+
+
+def _reads(cell: Expression, numbers: Mapping[str, Variable]) -> bool:
+    return any(isinstance(part, Name) and ".".join(part.parts) in numbers for part in walk(cell))
+
+
+def _bind_formulas(
+    cells: Sequence[Expression], row: Row, numbers: Mapping[str, Variable], normalize: bool, context: Context
+) -> list[Term]:
+    """Cells that are functions of a parent. The model checks them over all that the parent can be."""
+    if len(rests := [cell for cell in cells if is_rest(cell)]) > 1:
+        raise Fault("repeated-rest", f"only one cell of {row.subject} can be rest", rests[1].span)
+    if rests and normalize:
+        raise Fault("bad-cell", "rest has no meaning beside normalize: true", rests[0].span)
+    terms = []
+    for cell in cells:
+        if not is_rest(cell):
+            if (term := context.variable(cell, numbers).number) is None:
+                raise Fault("bad-cell", "a probability must be a number", cell.span)
+            terms.append(term)
+    if normalize:
+        return [apply("/", term, apply("+", *terms)) for term in terms]
+    odds = [_odds_against(term) for term in terms]
+    terms = [
+        apply("/", 1, apply("+", 1, each)) if each else term for term, each in zip(terms, odds, strict=True)
+    ]
+    if rests:
+        # 1 minus a logistic curve would round to 0 in its tail, where it is small but can occur.
+        logistic = len(terms) == 1 and odds[0] and apply("/", 1, apply("+", 1, apply("/", 1, odds[0])))
+        terms.insert([*map(is_rest, cells)].index(True), logistic or minus(1, apply("+", *terms)))
+    return terms
+
+
+def _odds_against(cell: Term) -> Term | None:
+    """The u for which a logistic cell is 1 / (1 + u), a form in which overflow does no harm."""
+    match cell:
+        case Apply("/", (top, Apply("+", (first, second)))) if TRUE in (first, second):
+            other = second if first == TRUE else first
+            if isinstance(other, Apply) and other.operator == "exp" and top in (TRUE, other):
+                return other if top == TRUE else apply("exp", apply("neg", *other.arguments))
+    return None
