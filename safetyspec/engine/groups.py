@@ -10,7 +10,7 @@ import numpy as np
 from safetyspec.core import functions, limits, outcomes
 from safetyspec.core.diagnostics import Fault, listing
 from safetyspec.core.figures import assignments, counted, figure
-from safetyspec.core.joint import Joint, Undefined
+from safetyspec.core.joint import Joint, Undefined, distinct
 from safetyspec.core.model import together
 from safetyspec.core.number import UNDEFINED, Number
 from safetyspec.core.results import Json
@@ -131,7 +131,7 @@ def _occurring(source: str, variables: tuple[Variable, ...], evaluator: "Evaluat
     empty: list[tuple[float, ...]] = []
     for index, margin in zip(declared, margins, strict=True):
         absent = sorted(set(range(len(variables[index].outcomes or ()))) - set(margin.keys[:, 0].tolist()))
-        others = np.unique(np.delete(joint.keys, index, axis=1), axis=0).tolist() if len(terms) > 1 else [[]]
+        others = distinct(np.delete(joint.keys, index, axis=1)).tolist() if len(terms) > 1 else [[]]
         _limit(len(absent) * len(others))
         empty += [(*rest[:index], code, *rest[index:]) for code, rest in product(absent, others)]
     size = view.size() if joint.weight.reach is None else None
@@ -189,17 +189,17 @@ def _spread(kind: str, groups: Sequence[Group], parts: Sequence[Reading]) -> tup
     if len(groups) < (2 if kind in ("gap", "ratio") else 1):
         raise Undefined(f"there is only the group {groups[0]}" if groups else "there is no group")
     values = Number.stack([part.number for part in parts])
-    if len(undefined := np.flatnonzero(np.isnan(values.value))):
+    if undefined := np.flatnonzero(np.isnan(values.value)).tolist():
         why = next(iter(parts[undefined[0]].doubts), "the value is undefined")
         raise Undefined(f"for {listing((str(groups[index]) for index in undefined), most=3)}, {why}")
     low, high = functions.smallest(values), functions.largest(values)
 
-    def described(word: str, index: np.intp) -> str:
+    def described(word: str, index: int) -> str:
         part = parts[index]
         counts = "" if part.hits is None else f" ({part.hits:,} of {part.rows:,})"
         return f"{word}: {figure(float(part.number))}{counts} for {groups[index]}"
 
-    ends = described("lowest", np.argmin(values.value)), described("highest", np.argmax(values.value))
+    ends = described("lowest", int(values.value.argmin())), described("highest", int(values.value.argmax()))
     if kind in ("min", "max"):
         return (low, ends[:1]) if kind == "min" else (high, ends[1:])
     if kind == "gap":

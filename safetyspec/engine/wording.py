@@ -48,7 +48,7 @@ def _distance(result: Result) -> str | None:
         return None
     if room == 0:
         return None if result.bounds[0][0] == "=" else "on the bound"
-    amount = figure(abs(room), percent=result.percent, digits=2)
+    amount = figure(abs(room), percent=result.percent)
     return f"{amount} to spare" if room > 0 else f"{amount} too {'high' if result.value > bound else 'low'}"
 
 

@@ -1,0 +1,54 @@
+# Each target sets up what it needs in a virtual environment of its own making.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+# A folder with munin, link and pathfinder from the bnlearn repository, for `make bench`.
+NETWORKS ?=
+
+.PHONY: demo test test-spark lint format reference pictures bench clean
+
+demo: $(VENV)/.core
+	$(BIN)/safetyspec check specs/thriveguild.yaml
+
+test: $(VENV)/.with-test
+	$(BIN)/pytest -q -n auto
+
+test-spark: $(VENV)/.with-test $(VENV)/.with-spark
+	$(BIN)/pytest -q -m spark
+
+lint: $(VENV)/.with-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: $(VENV)/.with-lint
+	$(BIN)/ruff check --fix .
+	$(BIN)/ruff format .
+
+reference: $(VENV)/.core
+	$(BIN)/python docs/reference.py
+
+pictures: $(VENV)/.core
+	$(BIN)/python docs/pictures/make.py
+
+bench: $(VENV)/.with-test $(VENV)/.with-bench
+	$(BIN)/python benchmarks/startup.py
+	$(BIN)/python benchmarks/large_csv.py
+	$(if $(NETWORKS),$(BIN)/python benchmarks/networks.py $(NETWORKS))
+	$(BIN)/python benchmarks/intervals.py
+	$(BIN)/python benchmarks/coverage.py
+
+clean:
+	rm -rf $(VENV) build dist .*_cache .hypothesis
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.core: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	@touch $@
+
+$(VENV)/.with-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[$*]'
+	@touch $@ $(VENV)/.core

@@ -1,0 +1,162 @@
+"""The three verdicts, the rounding rule, groups and finite worlds."""
+
+import pytest
+
+from tests.support import check, errors, results
+
+SPEC = """
+    values: {overall: P(late)}
+    possibilities:
+      cutoff: [1, 2, 3]
+      place: [town, moon]
+    distributions:
+      flight: {pmf: {crash: 1e-13, ok: rest}}
+      trips:
+        variables: {region: [town, hills, moon], late: [yes, no], stops: [1, 2]}
+        counts:
+          - [town, yes, 1, 10]
+          - [town, no, 1, 80]
+          - [town, no, 2, 10]
+          - [hills, yes, 2, 2]
+          - [hills, no, 2, 2]
+"""
+UNDEFINED = "P(late | region = moon) < 0.5"
+VERDICTS = {
+    "0.1 + 0.2 <= 0.3": "pass",
+    "0.1 + 0.2 > 0.3": "fail",
+    "0.1 + 0.2 != 0.3": "fail",
+    "P(crash) <= 1e-15": "fail",
+    "1 - P(ok) <= 1e-15": "fail",
+    "1 - P(ok) = 1e-13": "pass",
+    "P(crash) > 0": "pass",
+    "P(ok) < 1": "pass",
+    "quantile(crash, 1) = 1": "pass",
+    "1 / 0 >= inf": "pass",
+    "0 / 0 <= 1": "inconclusive",
+    "(0.1 + 0.2 - 0.3) / (0.3 - 0.1 - 0.2) <= 0": "inconclusive",
+    "E(ln(stops - 2)) < 1": "inconclusive",
+    "E(if(stops > 1, 1 / (stops - 1), 0)) < 1": "pass",
+    "P(late) = 0.11 within 0.01": "pass",
+    "P(late) = 0.1 within 0.01": "fail",
+    "P(late) <= 0.11 within 0.01": "pass",
+    "P(late) != 0.11 within 0.01": "fail",
+    UNDEFINED: "inconclusive",
+    f"not {UNDEFINED}": "inconclusive",
+    f"{UNDEFINED} and 1 > 2": "fail",
+    f"{UNDEFINED} and 2 > 1": "inconclusive",
+    f"{UNDEFINED} or 2 > 1": "pass",
+    f"{UNDEFINED} or 1 > 2": "inconclusive",
+    "gap(P(late) by region) <= 1": "inconclusive",
+    "gap(P(late) by stops | region = hills) <= 1": "inconclusive",
+    "ratio(E(-1 - late) by stops) >= 0": "inconclusive",
+    "corr(late, stops | region = hills) <= 1": "inconclusive",
+    "auc(label = late, score = stops given late) >= 0": "inconclusive",
+    "possible(crash)": "pass",
+    "necessary(ok)": "fail",
+    "not possible(crash | ok)": "pass",
+    "not possible(ok | ok and crash)": "inconclusive",
+    "not possible(region = moon)": "inconclusive",
+    "count(region = moon) = 0": "pass",
+    "necessary(cutoff > 1 | cutoff != 1)": "pass",
+    "not possible(cutoff = 1 | cutoff > 5)": "inconclusive",
+    "P(stops >= cutoff) > 0": "fail",
+    "P(late | region = place) < 0.5": "inconclusive",
+    "P(late | region = place) > 0.5": "fail",
+    "lowest(P(late | region = place)) <= 0.5": "pass",
+    "lowest(P(late | region = place)) >= 0.05": "inconclusive",
+    "cardinality(place | P(late | region = place) < 0.5) <= 1": "inconclusive",
+    "cardinality(place | P(late | region = place) < 0.5) <= 2": "pass",
+}
+
+
+def test_verdicts():
+    assert {result.claim: result.verdict for result in results(SPEC, *VERDICTS)} == VERDICTS
+
+
+def by_group(requirement, spec=SPEC):
+    return {
+        tuple((each.group or {}).values()): (each.verdict, each.value) for each in results(spec, requirement)
+    }
+
+
+def test_a_declared_outcome_with_no_rows_is_a_group():
+    assert by_group({"require": "P(late) <= 2 * overall", "for_each": "region"}) == {
+        ("town",): ("pass", 0.1),
+        ("hills",): ("fail", 0.5),
+        ("moon",): ("inconclusive", None),
+    }
+
+
+def test_crossed_groups_are_those_that_occur():
+    found = by_group({"require": "count >= 5", "for_each": ["late", "stops"], "given": "region = town"})
+    assert found == {("yes", "1"): ("pass", 10), ("no", "1"): ("pass", 80), ("no", "2"): ("pass", 10)}
+
+
+def test_skipped_groups_are_named():
+    (result,) = results(SPEC, {"require": "P(late) < 0.2", "for_each": "region", "skip_groups_below": 5})
+    assert [each["group"]["region"] for each in result.evidence["skipped_groups"]] == ["hills", "moon"]
+    assert "hills" in result.explanation
+
+
+def test_no_group_is_inconclusive():
+    requirement = {"require": "P(late) < 0.2", "for_each": "region", "skip_groups_below": 500}
+    assert by_group(requirement) == {(): ("inconclusive", None)}
+
+
+def test_a_group_need_hold_only_in_the_worlds_that_have_it():
+    spec = """
+        possibilities: {p: {possible: [0, 0.2]}}
+        distributions: {d: {variables: [g, y], pmf: {a: {yes: p, no: p}, b: {yes: 0.1, no: rest}}}}
+    """
+    assert by_group({"require": "P(y) <= 0.4", "for_each": "g"}, spec) == {
+        ("a",): ("fail", 0.5),
+        ("b",): ("pass", pytest.approx(1 / 6)),
+    }
+
+
+def test_a_group_that_one_distribution_lacks_is_not_passed_over():
+    spec = """
+        distributions:
+          old: {variables: [g, y], counts: {a: {yes: 1, no: 1}}}
+          new: {variables: [g, y], counts: {A: {yes: 3, no: 1}, b: {yes: 1, no: 0}}}
+    """
+    assert by_group({"require": "new.P(y) - old.P(y) >= 0", "for_each": "g"}, spec) == {
+        ("A",): ("pass", 0.25),
+        ("b",): ("inconclusive", None),
+    }
+
+
+def test_the_worst_world_has_the_smallest_margin():
+    (result,) = results(SPEC, "P(stops >= cutoff) >= 0.5")
+    assert (result.world, result.range, result.value) == ({"cutoff": 3}, (0, 1), 0)
+    assert result.evidence["failing_values"] == {"cutoff": [2, 3]}
+
+
+def test_a_pass_within_sampling_error_is_noted():
+    close, clear = results(SPEC, "P(late) <= 0.12", "P(late) <= 0.5")
+    assert "12 of 104" in close.headline
+    assert "sampling error" in close.explanation
+    assert "sampling error" not in clear.explanation
+
+
+def test_a_value_never_prints_on_the_wrong_side_of_its_bound():
+    (result,) = results("distributions: {d: {pmf: {a: 0.91996, b: rest}}}", "P(a) >= 0.92")
+    assert result.headline.startswith("0.91996")
+
+
+def test_harms_are_summarised_at_their_worst():
+    report = check("""
+        possibilities: {p: [0.1, 0.2, 0.3]}
+        distributions: {d: {pmf: {a: p, b: rest}}}
+        harm_threshold: 50
+        harms: {big: {when: a, cost: 100}, small: {when: b, cost: 50}}
+        requirements: [risk < 100]
+    """)
+    found = [(each.is_harm, each.threshold, each.probability, each.risk) for each in report.harms]
+    assert found == [pytest.approx((True, 50, 0.3, 30)), pytest.approx((False, 50, 0.9, 45))]
+
+
+def test_too_many_worlds_are_refused():
+    unknowns = {f"u{n}": list(range(10)) for n in range(6)}
+    (error,) = errors(check({"possibilities": unknowns, "requirements": [" + ".join(unknowns) + " >= 0"]}))
+    assert "100,000" in error.message
