@@ -27,6 +27,11 @@ def runs(keys: Array) -> tuple[Array, Array]:
     return order, np.flatnonzero(starts)
 
 
+def distinct(keys: Array) -> Array:
+    order, starts = runs(keys)
+    return keys[order[starts]]
+
+
 def identify(keys: Array) -> Array:
     """For each row of `keys`, its rank among the distinct rows."""
     order, starts = runs(keys)
@@ -77,7 +82,7 @@ class Joint:
         own = np.full(len(ids), -1)
         own[ids[: len(self)]] = np.arange(len(self))
         found = own[ids[len(self) :]]
-        return p[found] * (found >= 0)
+        return p[found] * Number.exact(found >= 0)
 
     def where(self, rows: Array) -> "Joint":
         return Joint(self.keys[rows], self.weight[rows], None if self.counts is None else self.counts[rows])

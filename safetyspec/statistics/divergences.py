@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from safetyspec.core.functions import absolute, xlnx, xlny
-from safetyspec.core.joint import Joint, Undefined
+from safetyspec.core.joint import Joint, Undefined, distinct
 from safetyspec.core.model import together
 from safetyspec.core.number import Number
 from safetyspec.core.terms import Constant, Variable, apply
@@ -36,7 +36,7 @@ def align(sides: Sides, bins: int | None = None) -> Aligned:
         return Joint.of(np.array(keys, float).T, joint.weight, joint.counts)
 
     p, q = (by_name(side, table.joint) for side, table in zip(sides, tables, strict=True))
-    keys = np.unique(np.concatenate([p.keys, q.keys]), axis=0)
+    keys = distinct(np.concatenate([p.keys, q.keys]))
     if not (strata := tables[0].strata):
         return Aligned(p.at(keys), q.at(keys), Number.exact(1))
     keys = keys[~p.marginal(strata).at(keys[:, strata]).is_zero]

@@ -47,7 +47,7 @@ Sides = tuple[Side, Side]
 
 
 class Proportion(NamedTuple):
-    """A statistic that is P(event | among). Saying so earns it counts, exact bounds and missing-cell ranges."""
+    """A statistic that is P(event | among), which earns it counts, exact bounds and missing-cell ranges."""
 
     event: Term
     among: Term = TRUE

@@ -48,7 +48,8 @@ def bind(call: Call, scope: Scope, tolerant: bool = False) -> Variable:
         return _remembered(call, scope, lambda: measures.bind(STATISTICS[function], call, scope, tolerant))
     known = [*forms.OVER_GROUPS, *forms.OVER_WORLDS, *functions.FUNCTIONS]
     known += [each for statistic in STATISTICS.values() for each in (statistic.name, *statistic.aliases)]
-    hint = ADVICE.get(function) or ((match := closest(name, known)) and f'did you mean "{match}"?')
+    match = closest(name, known)
+    hint = ADVICE.get(function, match and f'did you mean "{match}"?')
     raise Fault("unknown-function", f'there is no function "{name}"', call.name.span, hint)
 
 

@@ -43,7 +43,7 @@ def choose(scope: Scope, span: Span, what: str, attempt: Callable[[Scope], T]) -
     binder = scope.binder
     if scope.under is not None:
         return attempt(inside(binder.namespace(scope.under), scope))
-    default = binder.draft.under and binder.draft.under.text
+    default = binder.draft.under.text if binder.draft.under else None
     able: dict[Namespace, T | Fault] = {}
     lacking = []
     for rows in sorted(binder.namespaces(), key=lambda each: each.name != default):

@@ -11,7 +11,7 @@ from safetyspec.spec.bind import names
 from safetyspec.spec.bind.matching import is_outcome, no_outcome, same_outcome
 from safetyspec.spec.bind.names import Reading
 from safetyspec.spec.bind.scope import Lacks, Scope
-from safetyspec.spec.claims import Compound, measures, natural_range
+from safetyspec.spec.claims import Across, Compound, measures, natural_range
 from safetyspec.spec.parts import Continuum, Finite
 from safetyspec.statistics.registry import UNIT
 from safetyspec.syntax.printer import show
@@ -215,6 +215,8 @@ def _check_scale(a: Term, b: Term, left: Expression, right: Expression, scope: S
             if apply("<=", value, 1) == Constant(0.0) or apply(">=", value, 0) == Constant(0.0):
                 shown = figure(value.value, UNIT, digits=10)
                 hint = f"did you mean {shown}%?" if 1 < value.value <= 100 else None
+                if isinstance(statistic, Across) and statistic.kind == "ratio" and 1 < value.value < 10:
+                    hint = f"a ratio is lowest over highest, so write >= {figure(1 / value.value)}"
                 message = f"{show(named)} lies between 0 and 1, so it cannot be held against {shown}"
                 raise Fault("out-of-range", message, expression.span, hint)
 

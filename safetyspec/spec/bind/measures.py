@@ -253,7 +253,7 @@ class _Arguments:
         return variable
 
     def _classes(self, role: str, other: str) -> Classes:
-        positive = self.rows.declared and self.rows.declared.positive
+        positive = self.rows.positive
         own = self._role(role)
         return Classes(
             own,

@@ -123,9 +123,9 @@ def _role(word: str, rows: Namespace, scope: Scope, column_only: bool) -> Iterat
         yield Reading("the variable", column)
     elif (played := rows.role(word)) is not None:
         converted = played
-        if word != "score" and scope.role is None and rows.declared and rows.declared.positive:
+        if word != "score" and scope.role is None and rows.positive:
             other = rows.role("label" if word == "prediction" else "prediction")
-            converted = Classes(played, other, rows.declared.positive).converted()
+            converted = Classes(played, other, rows.positive).converted()
         yield Reading("the role", replace(converted, name=word))
         yield Reading("the role", replace(played, name=word), spare=True)
         if column is not None and column.term != played.term:

@@ -29,6 +29,7 @@ class Namespace:
         self.binder, self.name, self.outline, self.declared = binder, name, outline, declared
         self.defines = {each.name: each for each in declared.define} if declared else {}
         self.roles: Mapping[str, Expression] = declared.roles if declared else {}
+        self.positive = declared.positive if declared else None
         self.harms: dict[str, Harm | Fault] = {}
         self.scope = Scope(binder, self, under=name, section="define")
 

@@ -30,8 +30,8 @@ def confidence_level(expression: Expression, scope: Scope) -> float:
 
 
 def bind(declared: draft.Requirement, scope: Scope, sources: Mapping[str, Source]) -> list[Requirement]:
-    unders = [scope.binder.distribution_name(name.text, name.span) for name in declared.under] or [None]
-    found = [_under(declared, scope.but(under=under)) for under in unders]
+    unders = [scope.binder.distribution_name(name.text, name.span) for name in declared.under]
+    found = [_under(declared, scope.but(under=under)) for under in unders] or [_under(declared, scope)]
     samples = [_samples(requirement.claim, sources) for requirement in found]
     if declared.confidence is None:
         levels = {name: source.confidence for name, source in sources.items() if source.confidence}
@@ -108,7 +108,7 @@ def _subject(expression: Expression, claim: Term, scope: Scope) -> tuple[Variabl
     if isinstance(expression, Within):
         if isinstance(expression.claim, Call) and isinstance(claim, Apply):
             return Variable("", claim.arguments[0]), (("<=", claim.arguments[1]),)
-        expression, slack = expression.claim, scope.number(expression.tolerance)
+        slack, expression = scope.number(expression.tolerance), expression.claim
     if not isinstance(expression, Comparison):
         return None, ()
     try:

@@ -33,7 +33,7 @@ class Classes:
         if all(shared[: mine.written]) and not all(shared) and self.positive is not None:
             only = mine.names[0]
             message = f"{self.own.name} is always {only}, which could be a yes/no answer or the class {only}"
-            raise Fault("ambiguous", message, hint="list its outcomes under variables")
+            raise Fault("ambiguous", message, self.positive.span, "list its outcomes under variables")
         return not all(shared)
 
     def converted(self) -> Variable:

@@ -81,9 +81,7 @@ def _axis(domain: draft.Domain, index: int, table: draft.Table) -> Outcomes:
     """The outcomes of one variable: those listed, or else those that the cells mention."""
     if domain.outcomes is not None:
         return listed_outcomes(domain.outcomes)
-    if table.cells is None:
-        hint = f"write variables: {{{domain.name}: [a, b, c]}}"
-        raise Fault("bad-table", f"uniform needs the outcomes of {domain.name}", domain.span, hint)
+    assert table.cells is not None  # the reader lets `uniform` through only with outcomes
     typed = list(dict.fromkeys(cell.keys[index].text.strip() for cell in table.cells))
     same = _sameness(typed)
     if len(set(same.values())) < len(typed):

@@ -66,8 +66,9 @@ def _bind_definitions(rows: Namespace, declared: draft.Distribution, log: Log) -
 
 
 def _source(rows: Namespace, declared: draft.Distribution) -> Source:
-    level = declared.confidence and requirements.confidence_level(declared.confidence, rows.binder.scope)
-    return Source(rows.outline, rows.outline.complete and rows.outline.complete(), level, declared.span)
+    outline, confidence = rows.outline, declared.confidence
+    level = requirements.confidence_level(confidence, rows.binder.scope) if confidence else None
+    return Source(outline, outline.complete() if outline.complete else None, level, declared.span)
 
 
 def _refuse_circles(sources: Mapping[str, Source], log: Log) -> None:
