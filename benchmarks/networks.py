@@ -2,6 +2,7 @@
 
 Usage: python benchmarks/networks.py FOLDER, where FOLDER holds munin, link and pathfinder as .bif.gz from
 the bnlearn repository. Every run is a whole process that loads the network and answers all the queries.
+With 20 observations, pyAgrum needs minutes and about 12 GiB.
 """
 
 import gzip

@@ -1,6 +1,7 @@
 """Exact inference in a Bayesian network whose nodes all have finitely many outcomes."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache, reduce
 from operator import add
 from typing import NamedTuple
@@ -37,6 +38,14 @@ class _Answer(NamedTuple):
     divisible: bool  # whether any part of the rows is as accurate as if it had been asked for alone
 
 
+def _likelihood(truth: Number) -> tuple[Factor | None, int | None]:
+    """The last two parts of `_Evidence`, for any nodes on which an event has these truths."""
+    if not defined(truth):
+        return None, None
+    fixes = truth.value.ndim == 1 and truth.reach is None and np.count_nonzero(truth.value) == 1
+    return factor(tuple(range(truth.value.ndim)), truth), int(np.argmax(truth.value)) if fixes else None
+
+
 class DiscreteNetwork(Listed):
     """`table` gives a node's probabilities with the axes (*parents, node), and is asked only when needed.
 
@@ -49,6 +58,7 @@ class DiscreteNetwork(Listed):
         self._nodes = Nodes(graph, table, values or {})
         self._eliminator = Eliminator()
         self._evidence = lru_cache(2**12)(self._weigh)
+        self._likelihood = lru_cache(2**12)(_likelihood)
         self._answer = lru_cache(_REMEMBERED)(self._infer)
         self._groups = lru_cache(_REMEMBERED)(self._infer_groups)
 
@@ -92,10 +102,8 @@ class DiscreteNetwork(Listed):
     def _weigh(self, event: Term) -> _Evidence:
         event = self._nodes.narrow(event)
         scope, truth = self._nodes.tabulated(event)
-        if not defined(truth):
-            return _Evidence(event, None)
-        fixes = len(scope) == 1 and truth.reach is None and np.count_nonzero(truth.value) == 1
-        return _Evidence(event, factor(scope, truth), int(np.argmax(truth.value)) if fixes else None)
+        likelihood, outcome = self._likelihood(truth)
+        return _Evidence(event, likelihood and replace(likelihood, scope=scope), outcome)
 
     def _infer_groups(
         self, asked: tuple[int, ...], events: tuple[Term, ...], by: tuple[Term, ...]

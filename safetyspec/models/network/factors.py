@@ -106,9 +106,9 @@ Factor: TypeAlias = Plain | Careful
 def factor(scope: Scope, table: Number) -> Factor:
     """From probabilities or truths."""
     cells = np.asarray(table.value)
-    if table.reach is None and (table.error <= cells * _EVEN_ERROR).all():
-        error = (table.error / np.maximum(cells, _TINY)).max()
-        return Plain(scope, cells, float(error), _floor(cells))
+    error = float((table.error / np.maximum(cells, _TINY)).max())
+    if table.reach is None and error <= _EVEN_ERROR:
+        return Plain(scope, cells, error, _floor(cells))
     return Careful.of(scope, table.clipped(0, 1))
 
 
@@ -168,7 +168,7 @@ def _by_matrices(a: Plain, b: Plain, summed: Collection[int], sizes: dict[int, i
 
 
 def _floor(cells: Array) -> float:
-    return float(cells.min(where=cells > 0, initial=1.0))
+    return float(cells[cells > 0].min(initial=1.0))
 
 
 def _shifted(number: Number, shift: Array) -> Number:

@@ -80,8 +80,8 @@ class Nodes:
 
     def tabulated(self, term: Term) -> tuple[tuple[int, ...], Number]:
         """The nodes that a term reads and that vary, and its value with one axis for each."""
-        check_size(self.cases(term))
         read = self.scope(term)
+        check_size(math.prod(map(self.size, read)))
         # Without their names, most events of a network are alike, and one table serves them all.
         axes: dict[Term, Term] = {
             Column(self.names[each]): Column(str(axis)) for axis, each in enumerate(read)
