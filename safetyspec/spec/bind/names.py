@@ -183,6 +183,8 @@ def _hint(parts: tuple[str, ...], scope: Scope) -> str | None:
         return f"{listing(owners)} {'has' if len(owners) == 1 else 'have'} it"
     if (statistic := STATISTICS.get(word.casefold())) is not None:
         return f"write it as {statistic.usage}"
+    if word in binder.distributions:
+        return f"{word} is a distribution: name a variable or a statistic of it, as in {word}.P(…)"
     if word in HARM_WORDS:
         return "it needs a harms section, and cannot be used inside it"
     if word == "rest":
@@ -197,7 +199,9 @@ def _hint(parts: tuple[str, ...], scope: Scope) -> str | None:
     for space in spaces if rows is None else [rows, *spaces]:
         prefix = f"{space.name}." if len(parts) > 1 and parts[0] == space.name else ""
         known += [prefix + each for each in (*space.names(), *space.bare_outcomes())]
-    if len(parts) > 1:
+    if len(parts) == 2 and parts[0] in binder.distributions:
+        known += [f"{parts[0]}.{each.name}" for each in STATISTICS.values() if each.is_word]
+    elif len(parts) == 2:
         known += [f"{each}.{parts[-1]}" for each in binder.distributions]
     if match := closest(word, (each for each in known if each != word)):
         return f'did you mean "{match}"?'
