@@ -1,0 +1,150 @@
+"""Bounds on entropy and mutual information, from a table of counts."""
+
+import math
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+from scipy.special import xlogy
+
+from safetyspec.core.diagnostics import listing
+from safetyspec.core.interval import Array
+from safetyspec.core.model import Spread, View
+from safetyspec.core.terms import Variable
+from safetyspec.engine.confidence.bounds import Ends, mean_at_most
+from safetyspec.engine.confidence.estimate import Estimate, Method, unbounded
+from safetyspec.statistics.information import NATS_PER_BIT, Stratified, Variables
+
+DIRICHLET = Method("Dirichlet draws", approximate=True)
+SURPRISAL = Method("Dirichlet draws below, mean surprisal above", approximate=True)
+LEAST_ROWS, LEAST_PER_CELL, MOST_CELLS = 30, 5, 5000
+# The draws are seeded, and fewer for a large table. Further out than they can resolve, the tail is extended.
+_SEED, _MOST_DRAWS, _FEWEST_DRAWS, _DRAWN_CELLS, _DRAWS_IN_TAIL = 0, 4000, 500, 500_000, 10
+
+# A signed sum of Σ c ln c over margins of a table, each given by the axes that it sums out.
+Formula = Sequence[tuple[int, tuple[int, ...]]]
+
+
+def mutual_information(view: View, sets: Sequence[Variables], strata: Variables, *_: bool) -> Estimate:
+    """Also the total correlation of three sets or more."""
+    table = Stratified.of(view, sets, strata)
+    seen = _levels(table)
+    known = [_outcomes(variables) for variables in sets]
+    sizes = [count or max(levels, 2) for count, levels in zip(known, seen[1:], strict=True)]
+    cells = seen[0] * math.prod(sizes)
+    # Outcomes that the rows have not shown yet could go together perfectly, so each such set has a spare one.
+    shape = [seen[0], *(size + (count is None) for size, count in zip(sizes, known, strict=True))]
+    if math.prod(shape) > MOST_CELLS:
+        return unbounded(_too_fine(cells))
+    counts, axes = _dense(table, shape), range(-len(sets), 0)
+    apart = [(-1, tuple(other for other in axes if other != axis)) for axis in axes]
+    formula = [(1, ()), *apart, (len(sets) - 1, tuple(axes))]
+
+    @cache
+    def bounds(alpha: float, growth: float) -> Ends:
+        if counts.sum() * growth < _least_rows(cells):
+            return 0.0, math.inf
+        return _drawn(counts * growth, formula, -1, alpha), _drawn(counts * growth, formula, 1, alpha)
+
+    return Estimate(DIRICHLET, bounds, _too_few(counts.sum(), cells))
+
+
+def entropy(view: View, variables: Variables, strata: Variables) -> Estimate:
+    table = Stratified.of(view, [variables], strata)
+    assert table.joint.counts is not None
+    counts, stratum = table.joint.counts, table.joint.positions(table.strata)
+    known, seen = _outcomes(variables), _levels(table)
+    cells = seen[0] * (known or seen[1])
+    dense = _dense(table, [seen[0], known or seen[1]]) if cells <= MOST_CELLS else None
+
+    @cache
+    def bounds(alpha: float, growth: float) -> Ends:
+        high = _surprisal_at_most(counts * growth, stratum, known, alpha) if known else math.inf
+        if dense is None or counts.sum() * growth < _least_rows(cells):
+            return 0.0, high
+        return _drawn(dense * growth, [(-1, ()), (1, (-1,))], -1, alpha), high
+
+    if known is None:
+        names = listing(each.name for each in variables if _outcomes([each]) is None)
+        doubt = f"outcomes that were never seen could raise it: list those of {names} under variables"
+        return Estimate(SURPRISAL, bounds, doubt)
+    return Estimate(SURPRISAL, bounds, _too_fine(cells) if dense is None else _too_few(counts.sum(), cells))
+
+
+def redundancy(view: View, variables: Variables, strata: Variables) -> Estimate:
+    inner, most = entropy(view, variables, strata), math.log2(_outcomes(variables) or 1)
+
+    def bounds(alpha: float, growth: float) -> Ends:
+        low, high = inner.bounds(alpha, growth)
+        return most - high, most - low
+
+    return Estimate(inner.method, bounds, inner.doubt)
+
+
+def _outcomes(variables: Sequence[Variable]) -> int | None:
+    """How many combinations the variables can take, if that is known beyond the rows."""
+    sizes = [
+        len(each.outcomes) for each in variables if each.outcomes and (each.declared or each.outcomes.yes_no)
+    ]
+    return math.prod(sizes) if len(sizes) == len(variables) else None
+
+
+def _levels(table: Stratified) -> list[int]:
+    return [len(table.joint.marginal(axes)) for axes in (table.strata, *table.sets)]
+
+
+def _dense(table: Stratified, shape: Sequence[int]) -> Array:
+    """The counts with one axis for the strata, and one for each set."""
+    counts = np.zeros(shape)
+    counts[tuple(table.joint.positions(axes) for axes in (table.strata, *table.sets))] = table.joint.counts
+    return counts
+
+
+def _least_rows(cells: int) -> int:
+    return max(LEAST_ROWS, LEAST_PER_CELL * cells)
+
+
+def _too_few(rows: float, cells: int) -> str | None:
+    least = _least_rows(cells)
+    return f"its {cells:,} cells need at least {least:,} rows, and have {rows:,.0f}" if rows < least else None
+
+
+def _too_fine(cells: int) -> str:
+    return f"its table of {cells:,} cells is too fine to bound; merge outcomes, or use fewer variables"
+
+
+def _bits(tables: Array, formula: Formula) -> Array:
+    """The statistic of each table along the first axis."""
+    own = tuple(range(1, tables.ndim))
+    margins = ((sign, tables.sum(axes, keepdims=True)) for sign, axes in formula)
+    return sum(sign * xlogy(margin, margin).sum(own) for sign, margin in margins) / (
+        tables.sum(own) * NATS_PER_BIT
+    )
+
+
+def _drawn(counts: Array, formula: Formula, direction: int, alpha: float) -> float:
+    """The upper (1) or the lower (−1) bound, from the table with one more row where that matters most."""
+    margins = ((sign, counts.sum(axes, keepdims=True)) for sign, axes in formula)
+    effect = sum(sign * (xlogy(margin + 1, margin + 1) - xlogy(margin, margin)) for sign, margin in margins)
+    padded = counts.copy()
+    padded.flat[np.argmax(direction * effect)] += 1
+    draws = int(np.clip(_DRAWN_CELLS // counts.size, _FEWEST_DRAWS, _MOST_DRAWS))
+    tables = np.random.default_rng(_SEED).standard_gamma(padded, (draws, *padded.shape))
+    values = direction * _bits(tables, formula)
+    resolved = max(alpha, _DRAWS_IN_TAIL / draws)
+    middle, edge = np.quantile(values, [0.5, 1 - resolved])
+    if alpha < resolved:  # as if the tail were exponential, which is heavier than it is
+        edge = middle + (edge - middle) * math.log(2 * alpha) / math.log(2 * resolved)
+    # The draws repeat the bias that the sample's own value has, so they carry it twice.
+    bias = max(direction * _bits(padded[None], formula)[0] - values.mean(), 0)
+    return float(direction * (edge + 2 * bias))
+
+
+def _surprisal_at_most(counts: Array, stratum: Array, outcomes: int, alpha: float) -> float:
+    """Each row's surprisal, predicted from the others, is on average at least the entropy."""
+    rows = np.bincount(stratum, counts)
+    others = rows - 1 + outcomes / 2
+    surprisal, shares = np.log2(others[stratum] / (counts - 0.5)), counts / rows.sum()
+    mean = float(shares @ surprisal)
+    spread = Spread(rows.sum(), *(float(shares @ (surprisal - mean) ** power) for power in (2, 3)))
+    return min(mean_at_most(mean, spread, math.log2(others.max() / 0.5), alpha), math.log2(outcomes))

@@ -1,0 +1,155 @@
+"""Among how many bounds a claim has to share its risk of passing wrongly."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from enum import Enum
+
+from safetyspec.core.terms import Apply, Constant, Term, Unknown
+from safetyspec.engine.confidence.pairing import Difference, paired
+from safetyspec.spec.claims import Compound, Measure, Named, Overall, measures, natural_range
+from safetyspec.spec.parts import Finite, Spec, dependencies
+from safetyspec.statistics import STATISTICS
+from safetyspec.statistics.support import OCCURS, POPULATED
+
+# What these say of the rows needs no bound: how many there are, and that something was seen.
+FACTS = frozenset({STATISTICS["count"], OCCURS, POPULATED})
+# An interval has no more worlds than there are floats.
+_FLOATS = 2.0**64
+
+
+class Needs(Enum):
+    """The ends of an estimate that can mislead."""
+
+    LOWER = -1
+    UPPER = 1
+    EITHER = 0  # one of them, and the truth decides which
+    BOTH = 2
+
+
+# An estimate, after the values and the ranges over worlds that it is inside.
+Path = tuple[Term, ...]
+Uses = dict[Path, Needs]
+
+
+def _merged(parts: Iterable[Uses], clash: Needs) -> Uses:
+    uses: Uses = {}
+    for part in parts:
+        for path, needs in part.items():
+            known = uses.setdefault(path, needs)
+            if Needs.BOTH in (known, needs):
+                uses[path] = Needs.BOTH
+            elif known != needs or known is Needs.EITHER:
+                uses[path] = clash
+    return uses
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """The samples that a requirement takes with confidence."""
+
+    spec: Spec
+    levels: Mapping[str, float]
+    restrictions: tuple[Term, ...]  # of the requirement's `given` and group
+
+    def read_by(self, *terms: Term) -> list[str]:
+        """Those that the terms hold an estimate of, also by way of another distribution's cells."""
+        found = dependencies(terms, self.spec.sources)
+        estimates = (each for each in found if isinstance(each, Measure) and each.statistic not in FACTS)
+        return [place.source for each in estimates for place in each.places if place.source in self.levels]
+
+    def is_direct(self, leaf: Term) -> bool:
+        """Whether a statistic, or the first of a pair, is itself taken of one of these samples."""
+        return any(place.source in self.levels for place in measures(leaf)[0].places)
+
+    def risk(self, leaf: Term) -> float:
+        return 1 - max(self.levels[name] for name in self.read_by(leaf) or self.levels)
+
+    def inputs(self, measure: Measure, restrictions: Iterable[Term]) -> list[Term]:
+        """The other statistics that one is computed from."""
+        found = dependencies([measure, *restrictions], self.spec.sources)
+        return [each for each in found if isinstance(each, Measure) and each != measure]
+
+    def unknowns(self, term: Term) -> list[int | None]:
+        """How many values each unknown has that changes the term, with None for an interval."""
+        found = dependencies([term, *self.restrictions], self.spec.sources, past=(Overall,))
+        domains = (self.spec.unknowns[each.name] for each in found if isinstance(each, Unknown))
+        return [domain.count if isinstance(domain, Finite) else None for domain in domains]
+
+    def is_unsplittable(self, leaf: Overall) -> bool:
+        """Whether it ranges over an interval that changes an estimate."""
+        return any(
+            None in self.unknowns(path[-1]) for path in self.uses(leaf, -1) if len(_overalls(path)) == 1
+        )
+
+    def shares(self, term: Term, direction: int, every_world: bool = False) -> float:
+        """For the lower (−1) or upper (1) end of a term, in one world or in all of them at once."""
+        total = 0.0
+        for path, needs in self.uses(term, direction).items():
+            overalls = _overalls(path)
+            if not (overalls and self.is_unsplittable(overalls[-1])):
+                counts = self.unknowns(path[-1]) if overalls or every_world else []
+                total += (2 if needs is Needs.BOTH else 1) * math.prod(each or _FLOATS for each in counts)
+        return max(total, 1.0)
+
+    def uses(self, term: Term, direction: int) -> Uses:
+        """The estimates behind one end of a term. A claim passes by the lower end of its truth."""
+        term = paired(term)
+        if isinstance(term, Apply):
+            return self._operation(term, direction)
+        if not isinstance(term, Compound) or not self.read_by(term):
+            return {}
+        match term:
+            case Named(_, inner):
+                inside = self.uses(inner, direction)
+            case Overall(kind, inner, _, provided):
+                parts = [self.uses(inner, direction), self._both([provided])]
+                inside = _merged(parts, Needs.BOTH)
+                if kind == "cardinality" or direction == (1 if kind == "lowest" else -1):
+                    inside = _merged([inside, inside], Needs.BOTH)  # any one world can mislead
+            case Measure() | Difference() if not self.is_direct(term):
+                # A model's numbers can move either way with an estimate in its cells or in the event.
+                found = dependencies([term], self.spec.sources)
+                direct = (each for each in found if isinstance(each, Measure) and self.is_direct(each))
+                return self._both(direct)
+            case _:
+                return {(term,): Needs(direction)}
+        return {(term, *path): needs for path, needs in inside.items()}
+
+    def _both(self, terms: Iterable[Term]) -> Uses:
+        return {path: Needs.BOTH for term in terms for path in self.uses(term, 1)}
+
+    def _operation(self, term: Apply, direction: int) -> Uses:
+        def all_of(*parts: tuple[Term, int]) -> Uses:
+            return _merged((self.uses(part, sign * direction) for part, sign in parts), Needs.BOTH)
+
+        def one_of(parts: Iterable[Uses], least: bool) -> Uses:
+            """Only the part that is truly the least can make a lower bound on the least wrong."""
+            return _merged(parts, Needs.EITHER if least == (direction < 0) else Needs.BOTH)
+
+        match term.operator, term.arguments:
+            case "+" | "sqrt" | "exp" | "ln" | "log2" | "log10", parts:
+                return all_of(*((part, 1) for part in parts))
+            case "neg" | "not", (part,):
+                return all_of((part, -1))
+            case (">" | ">=", (a, b)) | ("<" | "<=", (b, a)):
+                return all_of((a, 1), (b, -1))
+            case "=" | "!=" as relation, (a, b):
+                return one_of([all_of((a, 1), (b, -1)), all_of((a, -1), (b, 1))], least=relation == "=")
+            case "abs", (part,):
+                return one_of([all_of((part, 1)), all_of((part, -1))], least=False)
+            case "and" | "min" | "or" | "max" as operator, parts:
+                return one_of((all_of((part, 1)) for part in parts), least=operator in ("and", "min"))
+            case "*", parts if all(map(_is_not_negative, parts)):
+                return all_of(*((part, 1) for part in parts))
+            case "/", (a, b) if _is_not_negative(a) and _is_not_negative(b):
+                return all_of((a, 1), (b, -1))
+        return self._both(term.arguments)
+
+
+def _overalls(path: Path) -> list[Overall]:
+    return [each for each in path if isinstance(each, Overall)]
+
+
+def _is_not_negative(term: Term) -> bool:
+    return (term.value if isinstance(term, Constant) else natural_range(term)[0]) >= 0
