@@ -60,21 +60,22 @@ def _row(screen: Screen, title: str, result: Result) -> Row:
     return Row(screen.legible(parts[0]), screen.legible(parts[1]), screen.legible(result.headline), result)
 
 
-def _columns(rows: Sequence[Row], room: int) -> tuple[int, int]:
-    """Where claims and headlines start, chosen so that the most results fit on one line."""
+def _columns(rows: Sequence[Row], room: int) -> tuple[int, int | None]:
+    """Where claims and headlines start. If too few would line up beside their claims, all go beneath."""
     titles = (cells(row.title) + GUTTER for row in rows if row.claim)
     claims_at = max((width for width in titles if width <= room * 0.45), default=0)
     spans = [(cells(_opening(row, claims_at)) + GUTTER, room - cells(row.headline)) for row in rows]
     starts = sorted({start for start, _ in spans if start < room})
     fitting = {at: sum(start <= at <= latest for start, latest in spans) for at in starts}
-    return claims_at, max(fitting, key=fitting.__getitem__, default=0)
+    enough = [at for at in starts if fitting[at] >= 0.6 * len(rows)]
+    return claims_at, max(enough, key=fitting.__getitem__, default=None)
 
 
 def _opening(row: Row, claims_at: int) -> str:
     return padded(row.title + " " * GUTTER, claims_at) + row.claim if row.claim else row.title
 
 
-def _result(screen: Screen, row: Row, claims_at: int, headlines_at: int, strict: bool) -> None:
+def _result(screen: Screen, row: Row, claims_at: int, headlines_at: int | None, strict: bool) -> None:
     result, room = row.result, screen.view.width - INDENT
     excuse = wording.excuse(result, strict)
     tag = f"  {screen.paint(TAGS[result.verdict], 'warning' if excuse else result.verdict)}  "
@@ -84,7 +85,7 @@ def _result(screen: Screen, row: Row, claims_at: int, headlines_at: int, strict:
         if row.claim:
             screen.say(row.claim, INDENT)
     else:
-        if headline and cells(opening) + GUTTER + cells(headline) <= room:
+        if headline and headlines_at and cells(opening) + GUTTER + cells(headline) <= room:
             column = min(headlines_at, room - cells(headline))
             opening, headline = padded(opening + " " * GUTTER, column) + headline, ""
         screen.lines.append(tag + screen.paint(row.title, "strong") + opening[len(row.title) :])

@@ -112,7 +112,7 @@ def _spec(spec: SpecReport, view: View, several: bool) -> Iterator[Content]:
     facts.append(("run with", " ".join([*wording.overrides(spec), *["--strict"] * spec.strict])))
     yield tag("dl", (tag("div", tag("dt", name), tag("dd", fact)) for name, fact in facts if fact))
     if spec.diagnostics:
-        yield tag("h3", "Findings in the spec"), (_diagnostic(found, spec.path) for found in spec.diagnostics)
+        yield tag("h3", "Findings"), (_diagnostic(found, spec.path) for found in spec.diagnostics)
     if entries := list(requirements(spec, view)):
         yield tag("h3", "Requirements"), legend() if any(r.bounds for r in spec.results) else None, entries
     if spec.harms:
