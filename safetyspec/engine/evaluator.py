@@ -14,7 +14,8 @@ from safetyspec.core.joint import Undefined
 from safetyspec.core.model import Condition, Model, View, together
 from safetyspec.core.number import UNDEFINED, Number
 from safetyspec.core.terms import Apply, Constant, Term, Unknown, evaluate, leaves, substitute
-from safetyspec.engine import groups, worlds
+from safetyspec.engine import fillings, groups, overall
+from safetyspec.engine.filled import Filled
 from safetyspec.engine.reading import Reading, merged
 from safetyspec.spec.claims import Across, Compound, Given, Measure, Named, Overall, terms_in, with_terms
 from safetyspec.spec.parts import Spec
@@ -34,6 +35,8 @@ class Setting:
     skip_below: float = 0
     evaluator: "Callable[[Setting, World], Evaluator] | None" = None  # in place of the exact one
     shared: dict[Hashable, Reading] = field(default_factory=dict)  # what many groups or worlds need
+    filling: fillings.Filling = field(default_factory=dict)  # of the unknown cells, if this is a single one
+    ledger: fillings.Ledger = field(default_factory=fillings.Ledger)
 
     def at(self, world: World) -> "Evaluator":
         return (self.evaluator or Evaluator)(self, world)
@@ -114,15 +117,17 @@ class Evaluator:
         match leaf:
             case Measure():
                 with located(leaf.span):
-                    return self.measure(leaf)
+                    return fillings.read(leaf, self) if fillings.needed(setting.spec) else self.measure(leaf)
             case Across():
                 with located(leaf.span):
                     return self.across(leaf)
+            case Named(_, term) if fillings.needed(setting.spec):
+                return self.narrowed(given=(), within=()).reading(term)
             case Named(_, term):
                 key: Hashable = leaf, tuple(self.world.items())
                 return self._shared(key, lambda: self.narrowed(given=(), within=()).reading(term))
         assert isinstance(leaf, Overall)
-        return self._shared((leaf, setting.given, setting.within), lambda: worlds.overall(leaf, setting))
+        return self._shared((leaf, setting.given, setting.within), lambda: overall.read(leaf, setting))
 
     def _shared(self, key: Hashable, compute: Callable[[], Reading]) -> Reading:
         if key not in self.setting.shared:
@@ -147,7 +152,11 @@ class Evaluator:
                 (self.resolve(term) for term, _ in pairs), (value for _, value in pairs)
             )
         # A graph has no model, and the binder lets only statistics that need none near it.
-        return View(self._models.get(name), condition, source.outline.graph, source.outline.variables)  # type: ignore[arg-type]
+        view = View(self._models.get(name), condition, source.outline.graph, source.outline.variables)  # type: ignore[arg-type]
+        if (cells := self.setting.filling.get(name)) and source.distribution is not None:
+            resolve = self.narrowed(given=(), within=()).resolve
+            return replace(view, model=Filled(source.distribution, resolve, cells))
+        return view
 
     def arguments(self, measure: Measure) -> tuple[list[View], list[Any]]:
         """The view of each place, and what the statistic's function is called with."""

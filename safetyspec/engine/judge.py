@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from safetyspec.core import functions
+from safetyspec.core.diagnostics import listing
 from safetyspec.core.figures import assignments, figure
 from safetyspec.core.joint import Undefined
 from safetyspec.core.model import together
 from safetyspec.core.number import Number
 from safetyspec.core.results import Result
 from safetyspec.core.terms import TRUE, Apply, Constant, Term, apply, leaves
-from safetyspec.engine import groups, harms, wording, worlds
+from safetyspec.engine import fillings, groups, harms, wording, worlds
 from safetyspec.engine.evaluator import Evaluator, Setting
 from safetyspec.engine.reading import Reading
 from safetyspec.engine.worlds import Survey
@@ -58,10 +59,13 @@ def judge(requirement: Requirement, spec: Spec) -> list[Result]:
 def _groups(requirement: Requirement, setting: Setting) -> tuple[groups.Groups, set[groups.Group]]:
     """The groups of any world, and which of them may be missing from another."""
     everywhere = worlds.covering([requirement.claim, *terms_in(requirement.for_each)], setting)
-    found = together(lambda world: groups.find(requirement.for_each, setting.at(world)), everywhere)
+    by = {name: list(terms_in(variables)) for name, variables in requirement.for_each}
+    ways = fillings.uniform(by, setting.at(everywhere[0]))
+    evaluators = (replace(setting, filling=way).at(world) for way in ways for world in everywhere)
+    found = together(lambda evaluator: groups.find(requirement.for_each, evaluator), evaluators)
     kept = dict.fromkeys(group for each in found for group in each.kept)
     skipped = dict.fromkeys(group for each in found for group in each.skipped if group not in kept)
-    in_box = any(value.reach for value in everywhere[0].values())
+    in_box = len(ways) > 1 or any(value.reach for value in everywhere[0].values())
     always = set() if in_box else set(kept).intersection(*(each.kept for each in found))
     sometimes = {group for group in kept if group not in always and group.rows != 0}
     return groups.Groups(list(kept), list(skipped), max(each.dropped for each in found)), sometimes
@@ -121,6 +125,8 @@ def _reported(requirement: Requirement, survey: Survey) -> Result:
     world = worlds.described(evaluator.world, setting.spec)
     evidence = {**whole.evidence, **(survey.evidence or {})}
     reasons = [f"worst world: {assignments(world)}"] if world else []
+    if setting.filling:
+        reasons.append(f"worst way found to fill the missing cells of {listing(fillings.worded(evaluator))}")
     reasons += [f"group: {group}" for group in setting.within if any(each.spelt for each in group.variables)]
     reasons += whole.doubts if survey.verdict == "inconclusive" else ()
     reasons += [*_parts(requirement, evaluator), *whole.reasons, *survey.reasons]

@@ -71,13 +71,15 @@ def validate(spec: Spec, log: Log) -> None:
 
 
 def _prove(constraint: Constraint, spec: Spec) -> None:
-    survey = worlds.survey(constraint.claim, None, Setting(spec))
-    if survey.verdict == "pass":
+    inquiry = worlds.Inquiry(constraint.claim, Setting(spec))
+    ruling = inquiry.rule(inquiry.atlas.roots)
+    if ruling.verdict == "pass":
         return
-    message = constraint.worded(float(survey.worst.number(constraint.value)))
-    if survey.worst.number(constraint.claim).value == 1:
+    worst = inquiry.atlas.real(inquiry.worst(ruling) or inquiry.atlas.roots[0].centre)
+    message = constraint.worded(float(worst.number(constraint.value)))
+    if worst.number(constraint.claim).value == 1:
         message = "this could not be shown valid in every world"
-    elif world := worlds.described(survey.worst.world, spec):
+    elif world := worlds.described(worst.world, spec):
         message += f", when {assignments(world)}"
     raise Fault(constraint.code, message, constraint.span, constraint.hint)
 

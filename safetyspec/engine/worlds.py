@@ -1,28 +1,31 @@
-"""Runs a claim through every world, and finds the worst."""
+"""Judges a claim in every world, and finds the worst."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import product
-from typing import TYPE_CHECKING
+from functools import reduce
+from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
-
-from safetyspec.core import functions, limits
-from safetyspec.core.diagnostics import Fault, listing
-from safetyspec.core.figures import assignments, figure
+from safetyspec.core import functions
+from safetyspec.core.figures import figure
 from safetyspec.core.model import together
 from safetyspec.core.number import UNDEFINED, Number
 from safetyspec.core.results import Json, Verdict
-from safetyspec.core.terms import TRUE, Constant, Term, Unknown
-from safetyspec.engine.reading import Reading, merged, verdict
-from safetyspec.spec.claims import Overall, natural_range
-from safetyspec.spec.parts import Continuum, Finite, Spec, dependencies
+from safetyspec.core.terms import TRUE, Apply, Term, apply
+from safetyspec.engine import advice, search
+from safetyspec.engine.atlas import Atlas, covering, described, unknowns
+from safetyspec.engine.boxes import Box
+from safetyspec.engine.reading import verdict
+from safetyspec.engine.search import Effort, Least, Sight
 
 if TYPE_CHECKING:
-    from safetyspec.engine.evaluator import Evaluator, Setting, World
+    from safetyspec.engine.evaluator import Evaluator, Setting
+
+__all__ = ["Inquiry", "Ruling", "Survey", "covering", "described", "survey", "unknowns"]
 
 SEVERITY: Mapping[Verdict, int] = {"fail": 0, "inconclusive": 1, "pass": 2}
+# A range whose ends are proved to this share of its width is shown as the values that were found.
+_CLOSE = 1e-2
 
 
 @dataclass(frozen=True)
@@ -36,138 +39,160 @@ class Survey:
     reasons: tuple[str, ...] = ()
 
 
-def unknowns(terms: Iterable[Term], setting: "Setting") -> list[str]:
-    """Those that the terms depend on, in the order of the spec. `possible` and its kin have their own."""
-    spec = setting.spec
-    found = dependencies([*terms, *setting.terms], spec.sources, past=(Overall,))
-    names = {leaf.name for leaf in found if isinstance(leaf, Unknown)}
-    return [name for name in spec.unknowns if name in names]
+class Ruling(NamedTuple):
+    verdict: Verdict
+    world: Box | None  # that fails, else that is undecided, else any. None if no world was found to count.
+    reason: str | None = None  # why it is inconclusive, if the world does not show that
 
 
-def covering(terms: Iterable[Term], setting: "Setting") -> list["World"]:
-    """Each combination of the finite unknowns, with the intervals as one whole box."""
-    domains = {name: setting.spec.unknowns[name] for name in unknowns(terms, setting)}
-    finite = {name: domain.count for name, domain in domains.items() if isinstance(domain, Finite)}
-    if (count := math.prod(finite.values())) > limits.WORLDS:
-        shown = f"{count:,}" if count < 10**15 else f"about 10^{math.log10(count):.0f}"
-        raise Fault(
-            "too-large", f"{listing(finite)} make {shown} worlds, past the limit of {limits.WORLDS:,}"
-        )
-    intervals = {name: domain for name, domain in domains.items() if isinstance(domain, Continuum)}
-    box = {
-        name: Constant.of(Number.unknown(*ends, side, len(intervals)))
-        for side, (name, ends) in enumerate(intervals.items())
-    }
-    choices = ([Constant(float(code)) for code in range(count)] for count in finite.values())
-    return [dict(zip(finite, codes, strict=True)) | box for codes in product(*choices)]
+class _Seen(NamedTuple):
+    truths: Sequence[Number]  # of each part of the claim
+    margins: Sequence[Number]
+    applies: Number
+    subject: Number
 
 
-def described(world: "World", spec: Spec) -> dict[str, float | str]:
-    def shown(name: str) -> float | str:
-        domain, value = spec.unknowns[name], world[name].value
-        return domain.values[int(value)] if isinstance(domain, Finite) else value
+def _parts(claim: Term) -> Iterator[Term]:
+    """Claims that all hold exactly when this one does. Each has its own worst corner."""
+    match claim:
+        case Apply("and", parts):
+            for part in parts:
+                yield from _parts(part)
+        case Apply("not", (Apply("or", parts),)):
+            for part in parts:
+                yield from _parts(apply("not", part))
+        case Apply("not", (Apply("not", (part,)),)):
+            yield from _parts(part)
+        case _:
+            yield claim
 
-    return {name: shown(name) for name in spec.unknowns if name in world}
+
+class Inquiry:
+    """The searches about one claim, in the worlds where `provided` holds. They share what they see."""
+
+    def __init__(
+        self, claim: Term, setting: "Setting", provided: Term = TRUE, subject: Term | None = None
+    ) -> None:
+        self.claim, self.provided, self.subject = claim, provided, subject
+        self.atlas = Atlas([claim, provided, *filter(None, [subject])], setting)
+        self.parts = list(_parts(claim))
+        self.look = self.atlas.chart(self._see)
+
+    def _see(self, evaluator: "Evaluator") -> _Seen:
+        applies, *truths = together(evaluator.number, (self.provided, *self.parts))
+        subject = UNDEFINED if self.subject is None else evaluator.number(self.subject)
+        return _Seen(truths, list(map(evaluator.margin, self.parts)), applies, subject)
+
+    def truth(self, part: int) -> Callable[[Box], Sight]:
+        return lambda box: Sight((seen := self.look(box)).truths[part], seen.margins[part], seen.applies)
+
+    def _margin(self, part: int) -> Callable[[Box], Sight]:
+        return lambda box: Sight((seen := self.look(box)).margins[part], seen.margins[part], seen.applies)
+
+    def margin(self, box: Box) -> Number:
+        return reduce(functions.minimum, self.look(box).margins)
+
+    def verdict(self, point: Box) -> Verdict:
+        """In one world that can be."""
+        if self.atlas.has_unknown_cells:
+            seen = self._see(self.atlas.real(point))
+        else:
+            seen = self.look(point)
+        found = min(map(verdict, seen.truths), key=SEVERITY.__getitem__)
+        return "inconclusive" if found == "fail" and verdict(seen.applies) != "pass" else found
+
+    def rule(self, boxes: Sequence[Box], effort: Effort = search.PROOF) -> Ruling:
+        """Whether the claim holds throughout some boxes."""
+        rulings = []
+        for part in range(len(self.parts)):
+            rulings.append(self._ruled(part, boxes, search.least(self.truth(part), boxes, effort, bottom=0)))
+            if rulings[-1].verdict == "fail":
+                break
+        return min(rulings, key=lambda ruling: SEVERITY[ruling.verdict])
+
+    def _ruled(self, part: int, boxes: Sequence[Box], found: Least) -> Ruling:
+        if found.floor >= 1:
+            return Ruling("pass", found.best or found.doubt)
+        if found.best is None or verdict(self.look(found.best).truths[part]) != "fail":
+            reason = (
+                None if found.doubt else "no world was found to break it, and the proof ran out of budget"
+            )
+            return Ruling("inconclusive", found.doubt or found.best, reason)
+        if not self.atlas.has_unknown_cells:
+            return Ruling("fail", found.best)
+        tightest = search.least(self._margin(part), boxes, search.ESTIMATE).best
+        for point in filter(None, (tightest, found.best)):
+            if self.verdict(point) == "fail":
+                return Ruling("fail", point)
+        reason = "the ranges over the missing cells allow a failure, but no one filling was found to give it"
+        return Ruling("inconclusive", found.best, reason)
+
+    def worst(self, ruling: Ruling) -> Box | None:
+        """Of the worlds seen with the worst verdict, the one with the smallest margin."""
+
+        def standing(point: Box) -> tuple[int, float]:
+            margin = float(self.margin(point))
+            return SEVERITY[self.verdict(point)], 0.0 if math.isnan(margin) else margin
+
+        roots = self.atlas.roots
+        if roots[0].is_point:
+            found = [root for root in roots if verdict(self.look(root).applies) != "fail"]
+        else:
+            searches = (
+                search.least(self._margin(part), roots, search.ESTIMATE) for part in range(len(self.parts))
+            )
+            found = list(filter(None, [*(each.best for each in searches), ruling.world]))
+        return min(found, key=standing, default=None)
+
+    def ends(self) -> list[tuple[float, float]]:
+        """The lowest and the highest subject: each as it was found, and as far as it can go."""
+
+        def end(sign: int) -> tuple[float, float]:
+            def sight(box: Box) -> Sight:
+                _, _, applies, subject = self.look(box)
+                value = Number(subject.value, subject.error) if box.is_point else subject
+                return Sight(value := value if sign > 0 else -value, value, applies)
+
+            found = search.least(sight, self.atlas.roots, search.ESTIMATE)
+            value = math.nan if found.best is None else float(self.look(found.best).subject)
+            return value, value if found.doubt else sign * found.floor
+
+        return [end(1), end(-1)]
 
 
 def survey(claim: Term, subject: Term | None, setting: "Setting", provided: Term = TRUE) -> Survey:
     """Judge a claim in each world in which `provided` holds."""
-    worlds = covering([claim, provided], setting)
-    if worlds == [{}]:
+    inquiry = Inquiry(claim, setting, provided, subject)
+    atlas = inquiry.atlas
+    if atlas.is_one_world:
         only = setting.at({})
         return Survey(verdict(only.number(claim)), only)
-
-    def judge(world: "World") -> tuple[tuple[int, float], float]:
-        evaluator = setting.at(world)
-        truth, applies = together(evaluator.number, (claim, provided))
-        if verdict(applies) == "fail":
-            return (len(SEVERITY), 0.0), math.nan
-        margin = float(np.nan_to_num(evaluator.margin(claim).value))
-        return (SEVERITY[verdict(truth)], margin), math.nan if subject is None else float(
-            evaluator.number(subject)
-        )
-
-    standings, values = zip(*together(judge, worlds), strict=True)
-    worst = setting.at(worlds[standings.index(min(standings))])
-    defined = [value for value in values if not math.isnan(value)]
-    found = Survey(verdict(worst.number(claim)), worst, (min(defined), max(defined)) if defined else None)
-    failing = [
-        described(world, setting.spec) for world, (rank, _) in zip(worlds, standings, strict=True) if not rank
-    ]
-    if not failing:
-        return found
-    by_unknown = {name: list(dict.fromkeys(world[name] for world in failing)) for name in failing[0]}
-    shown = (f"{name} = {listing(map(_spelt, values), 'or')}" for name, values in by_unknown.items())
-    reason = f"fails in {len(failing):,} of {len(worlds):,} worlds, with {'; '.join(shown)}"
-    return replace(found, evidence={"failing_values": by_unknown}, reasons=(reason,))
+    ruling = inquiry.rule(atlas.roots)
+    if (point := inquiry.worst(ruling)) is None:
+        reasons = ("no world was found in which the group occurs",)
+        return Survey("inconclusive", atlas.real(atlas.roots[0].centre), reasons=reasons)
+    # The search for the worst world may yet come upon one that the proof did not reach.
+    found = min(ruling.verdict, inquiry.verdict(point), key=SEVERITY.__getitem__)
+    undefined = found == "inconclusive" and ruling.reason is None and ruling.world is not None
+    hidden = undefined and inquiry.verdict(point) == "pass"
+    worst = atlas.at(ruling.world) if hidden and ruling.world else atlas.real(point)
+    extent, notes = (None, ()) if subject is None else _range(inquiry, setting)
+    if found == "fail":
+        evidence, reasons = advice.settling(inquiry, point)
+        return Survey(found, worst, extent, evidence, reasons + notes)
+    why = (ruling.reason,) if found == "inconclusive" and ruling.reason else ()
+    return Survey(found, worst, extent, reasons=why + notes)
 
 
-def _spelt(value: float | str) -> str:
-    return value if isinstance(value, str) else figure(value, digits=6)
-
-
-def overall(leaf: Overall, setting: "Setting") -> Reading:
-    """`possible`, `lowest`, `highest` or `cardinality`, each of which ranges over the worlds afresh."""
-    worlds = covering(leaf.parts, setting)
-
-    def look(world: "World") -> tuple[Reading, Reading]:
-        what, provided = together(setting.at(world).reading, (leaf.term, leaf.provided))
-        return what, provided
-
-    seen = [(world, *pair) for world, pair in zip(worlds, together(look, worlds), strict=True)]
-    seen = [(world, what, provided) for world, what, provided in seen if verdict(provided.number) != "fail"]
-    parts = [part for _, *pair in seen for part in pair]
-    if not seen or (leaf.kind != "possible" and all(verdict(each.number) != "pass" for _, _, each in seen)):
-        doubts = (
-            f"{leaf.text} is undefined: its condition holds in no world",
-            *merged(UNDEFINED, parts).doubts[:1],
-        )
-        return Reading(UNDEFINED, doubts=doubts)
-    values = Number.stack([what.number for _, what, _ in seen])
-    applies = Number.stack([provided.number for _, _, provided in seen])
-    if leaf.kind == "cardinality":
-        assert leaf.variable is not None
-        keys = np.array([float(setting.at(world).number(leaf.variable.term)) for world, _, _ in seen])
-        sure, maybe = (
-            len(set(keys[mask].tolist())) for mask in (values.bounds.low == 1, values.bounds.high != 0)
-        )
-        number, decisive = (
-            Number.exact(sure) if sure == maybe else Number.exact(sure).between(sure, maybe),
-            None,
-        )
-    elif leaf.kind == "possible":
-        number, decisive = _any(functions.both(applies, values), applies)
-    else:
-        sign = 1.0 if leaf.kind == "lowest" else -1.0
-        floor = min(sign * end for end in natural_range(leaf.term))
-        number, decisive = _least(values if sign > 0 else -values, applies, floor)
-        number = number if sign > 0 else -number
-    whole = merged(number, parts)
-    reading = Reading(number, rows=whole.rows, cautions=whole.cautions[:3], doubts=whole.doubts[:3])
-    if decisive is None:
-        return reading
-    world, what, _ = seen[decisive]
-    where = (f"{leaf.text} is reached with {assignments(described(world, setting.spec))}",) if world else ()
-    return replace(
-        what, number=number, reasons=where + what.reasons, cautions=reading.cautions, doubts=reading.doubts
-    )
-
-
-def _any(truths: Number, applies: Number) -> tuple[Number, int | None]:
-    """Whether some world makes it true, and which."""
-    if len(sure := np.flatnonzero(truths.bounds.low == 1)):
-        return Number.exact(1), int(sure[0])
-    impossible = np.all(truths.bounds.high == 0) and np.any(applies.bounds.low == 1)
-    return Number.exact(0) if impossible else UNDEFINED, None
-
-
-def _least(values: Number, applies: Number, floor: float) -> tuple[Number, int | None]:
-    """A world whose value is undefined could have any, so it widens the answer down to `floor`."""
-    low, high = values.bounds
-    sure = np.flatnonzero((applies.bounds.low == 1) & ~np.isnan(values.value))
-    if not len(sure):
-        return UNDEFINED, None
-    best = int(sure[np.argmin(values.value[sure])])
-    if len(sure) == len(values) and values.reach is None:
-        return values[best], best
-    return values[best].between(np.min(np.where(np.isnan(low), floor, low)), np.fmin.reduce(high[sure])), best
+def _range(inquiry: Inquiry, setting: "Setting") -> tuple[tuple[float, float] | None, tuple[str, ...]]:
+    """That of the subject, and what to say if the search could not pin it down."""
+    if setting.evaluator is not None and not inquiry.atlas.roots[0].is_point:
+        exact = replace(setting, evaluator=None, shared={})  # the range is that of the estimates
+        inquiry = Inquiry(TRUE, exact, inquiry.provided, inquiry.subject)
+    (lowest, floor), (highest, ceiling) = inquiry.ends()
+    if math.isnan(lowest) or math.isnan(highest):
+        return None, ()
+    if not max(lowest - floor, ceiling - highest) > _CLOSE * (highest - lowest) + 1e-12 * abs(highest):
+        return (lowest, highest), ()
+    proved = f"{figure(floor, [lowest])} to {figure(ceiling, [highest])}"
+    return (lowest, highest), (f"the range is that of the worlds tried; the bounds proved are {proved}",)

@@ -1,0 +1,129 @@
+"""What would settle a failure: where the claim holds, which values break it, and what is worth finding out."""
+
+import math
+from collections import deque
+from typing import TYPE_CHECKING
+
+from safetyspec.core.diagnostics import listing
+from safetyspec.core.figures import figure
+from safetyspec.core.results import Json
+from safetyspec.engine import search
+from safetyspec.engine.atlas import described
+from safetyspec.engine.boxes import Box, Side
+from safetyspec.engine.reading import verdict
+
+if TYPE_CHECKING:
+    from safetyspec.engine.worlds import Inquiry
+
+Advice = tuple[dict[str, Json], tuple[str, ...]]
+
+_FINEST = 1e-5  # the share of an interval to which the edge of a safe part is found
+_MOST_BOXES = 120
+
+
+def settling(inquiry: "Inquiry", worst: Box) -> Advice:
+    atlas = inquiry.atlas
+    wide = [
+        index for index, _ in enumerate(atlas.intervals) if worst.sides[index] != atlas.roots[0].sides[index]
+    ]
+    parts = [
+        _failing_values(inquiry, worst) if atlas.choices != [{}] else ({}, ()),
+        _holds_for(inquiry, wide[0]) if len(wide) == 1 else ({}, ()),
+        _influence(inquiry, worst, wide) if wide and len(wide) + len(atlas.choices[0]) > 1 else ({}, ()),
+    ]
+    evidence = {key: value for found, _ in parts for key, value in found.items()}
+    return evidence, tuple(reason for _, reasons in parts for reason in reasons)
+
+
+def _spelt(value: float | str) -> str:
+    return value if isinstance(value, str) else figure(value, digits=6)
+
+
+def _failing_values(inquiry: "Inquiry", worst: Box) -> Advice:
+    atlas = inquiry.atlas
+
+    def judged(root: Box) -> str:
+        if root.is_point:
+            return inquiry.verdict(root)
+        return "fail" if root.choice == worst.choice else inquiry.rule([root], search.GLANCE).verdict
+
+    verdicts = list(map(judged, atlas.roots))
+    failing = [
+        described(choice, atlas.setting.spec)
+        for choice, found in zip(atlas.choices, verdicts, strict=True)
+        if found == "fail"
+    ]
+    by_unknown = {name: list(dict.fromkeys(world[name] for world in failing)) for name in failing[0]}
+    shown = "; ".join(f"{name} = {listing(map(_spelt, values), 'or')}" for name, values in by_unknown.items())
+    if atlas.roots[0].is_point:
+        reason = f"fails in {len(failing):,} of {len(verdicts):,} worlds, with {shown}"
+    else:
+        reason = f"can fail with {shown}" + ", and perhaps with others" * ("inconclusive" in verdicts)
+    return {"failing_values": by_unknown}, (reason,)
+
+
+def _holds_for(inquiry: "Inquiry", index: int) -> Advice:
+    """The parts of one interval on which the claim is proved, whatever the other unknowns are."""
+    roots, name = inquiry.atlas.roots, inquiry.atlas.intervals[index]
+    whole = roots[0].sides[index]
+    proved: list[Side] = []
+    waiting, spent = deque([whole]), 0
+    while waiting and spent + len(roots) <= max(_MOST_BOXES, 30 * min(len(roots), 20)):
+        side = waiting.popleft()
+        boxes = [root.narrowed({index: side}) for root in roots]
+        spent += len(boxes)
+        if any(verdict(truth) == "fail" for box in boxes for truth in inquiry.look(box).truths):
+            continue
+        if all(_holds(inquiry, box) for box in boxes):
+            proved.append(side)
+        elif side[1] - side[0] > _FINEST * (whole[1] - whole[0]):
+            waiting.extend(half.sides[index] for half in boxes[0].halves(index))
+    parts: list[Side] = []
+    for low, high in sorted(proved):
+        parts.append((parts.pop()[0] if parts and parts[-1][1] == low else low, high))
+    if not parts:
+        return {"holds_for": {name: []}}, (f"no part of the interval of {name} was found in which it holds",)
+    shown = listing((_stretch(part, whole) for part in parts), most=4)
+    return {"holds_for": {name: parts}}, (f"holds for {name} {shown}",)
+
+
+def _holds(inquiry: "Inquiry", box: Box) -> bool:
+    sights = (inquiry.truth(part) for part in range(len(inquiry.parts)))
+    return all(
+        verdict(look(box).value) == "pass" or verdict(look(search.pinned(box, look(box))).value) == "pass"
+        for look in sights
+    )
+
+
+def _stretch(part: Side, whole: Side) -> str:
+    """In full, since an end that was rounded might be past what is proved."""
+    low, high = (figure(end, digits=15) for end in part)
+    if part[0] == whole[0]:
+        return f"up to {high}"
+    return f"from {low} up" if part[1] == whole[1] else f"from {low} to {high}"
+
+
+def _influence(inquiry: "Inquiry", worst: Box, wide: list[int]) -> Advice:
+    """How far the value moves as one unknown goes to its ends, or through its values, from the worst world."""
+    atlas = inquiry.atlas
+    lines = {
+        atlas.intervals[index]: [worst.narrowed({index: end}) for end in atlas.roots[0].sides[index]]
+        for index in wide
+    }
+    chosen = atlas.choices[worst.choice]
+    for nth, choice in enumerate(atlas.choices):
+        if len(changed := [name for name in choice if choice[name] != chosen[name]]) == 1:
+            lines.setdefault(changed[0], []).append(worst._replace(choice=nth))
+
+    def swing(points: list[Box]) -> float:
+        numbers = (inquiry.look(each).subject if inquiry.subject else inquiry.margin(each) for each in points)
+        values = [float(number) for number in numbers if not math.isnan(number.value)]
+        return max(values) - min(values) if len(set(values)) > 1 else 0.0
+
+    swings = sorted(((swing([worst, *points]), name) for name, points in lines.items()), key=lambda s: -s[0])
+    if not swings[0][0]:
+        return {}, ()
+    (most, name), others = swings[0], [f"{figure(amount)} for {name}" for amount, name in swings[1:4]]
+    reason = f"from the worst world, {name} alone moves the value most: by {figure(most)}"
+    reason += f", against {listing(others)}" if others else ""
+    return {"influence": {name: amount for amount, name in swings}}, (reason,)

@@ -1,0 +1,58 @@
+"""Boxes of worlds, and how they are cut."""
+
+import math
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from safetyspec.core.interval import Array
+
+Side = tuple[float, float]
+# Halving needs a thousand steps to reach 0 from a side this short, and halving its exponent needs ten.
+_TINY = 1e-9
+
+
+class Box(NamedTuple):
+    """One combination of the finite unknowns, with a part of each interval."""
+
+    choice: int
+    sides: tuple[Side, ...] = ()
+
+    @property
+    def is_point(self) -> bool:
+        return all(low == high for low, high in self.sides)
+
+    @property
+    def widths(self) -> Array:
+        return np.array([high - low for low, high in self.sides])
+
+    @property
+    def centre(self) -> "Box":
+        return self.narrowed({index: middle(*side) for index, side in enumerate(self.sides)})
+
+    def narrowed(self, parts: Mapping[int, Side | float]) -> "Box":
+        sides = list(self.sides)
+        for index, part in parts.items():
+            sides[index] = part if isinstance(part, tuple) else (part, part)
+        return Box(self.choice, tuple(sides))
+
+    def halves(self, index: int) -> tuple["Box", "Box"]:
+        """A side with no number between its ends is those two ends."""
+        low, high = self.sides[index]
+        cut = middle(low, high)
+        first, second = ((low, cut), (cut, high)) if low < cut < high else ((low, low), (high, high))
+        return self.narrowed({index: first}), self.narrowed({index: second})
+
+
+def middle(low: float, high: float) -> float:
+    """The shortest decimal in the middle half, since people write short ones and things happen at those."""
+    if high <= 0 and low < 0:
+        return 0.0 - middle(-high, -low)
+    if 0 <= low < high * _TINY and high < _TINY:
+        return math.sqrt(max(low, math.ulp(0.0))) * math.sqrt(high) if high > math.ulp(0.0) else low
+    centre, quarter = low / 2 + high / 2, high / 4 - low / 4
+    if abs(centre) <= quarter:
+        return 0.0
+    shortened = (float(f"{centre:.{digits}e}") for digits in range(16))
+    return next((each for each in shortened if abs(each - centre) <= quarter), min(max(centre, low), high))
