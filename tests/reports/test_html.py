@@ -82,6 +82,13 @@ def test_a_value_is_drawn_to_scale_and_is_hatched_only_beyond_its_bound(result):
     )
 
 
+def test_a_narrow_band_is_drawn_wide_enough_to_see():
+    banded = replace(ACCURATE, value=0.4485, range=None, bounds=((">=", 0.44845), ("<=", 0.44855)))
+    root = tree(run(banded))
+    lower, upper = (share(bound, "x1") for bound in having(having(root, "gauge")[0], "bound"))
+    assert upper - lower > 15
+
+
 def test_groups_are_bars_on_one_scale():
     female, male = (share(bar, "width") for bar in having(tree(run(*BY_GENDER)), "amount"))
     assert female / male == pytest.approx(0.12 / 0.26, rel=1e-3)

@@ -75,14 +75,23 @@ def reading(result: Result) -> str:
     return figure(value, (bound for _, bound in result.bounds), percent=result.percent)
 
 
+def _scale(result: Result) -> Scale:
+    """From zero, unless that would hide the margin: in a narrow band, or near 1."""
+    numbers = numbers_of(result) or [0]
+    scale, low, high = Scale.around(numbers), min(numbers), max(numbers)
+    if len(result.bounds) > 1 and 1e-8 < (high - low) / (scale.high - scale.low) < 0.2:
+        step = 10.0 ** math.floor(math.log10(high - low))
+        return Scale(math.floor((2 * low - high) / step) * step, math.ceil((2 * high - low) / step) * step)
+    if scale == Scale(0, 1) and low > 0.6:
+        return Scale(1 - _round_above(max(1 - low, 1e-9) * 1.3), 1)
+    return scale
+
+
 def gauge(result: Result) -> Html | None:
     """The value on an axis on which the side that breaks the claim is hatched."""
     if not known(result.value) or not result.bounds:
         return None
-    numbers = numbers_of(result)
-    scale = Scale.around(numbers)
-    if scale == Scale(0, 1) and min(numbers, default=0) > 0.6:  # near 1, what matters is the distance to 1
-        scale = Scale(1 - _round_above(max(1 - min(numbers), 1e-9) * 1.3), 1)
+    scale = _scale(result)
     shown = reading(result)
     drawing = tag(
         "svg",
@@ -116,9 +125,12 @@ def _outside(result: Result, scale: Scale, top: int, height: int) -> Iterator[Ht
 
 
 def _bounds(result: Result, scale: Scale) -> Iterator[Html]:
+    # A value that is on its bound but for rounding must not draw out the bound's digits.
+    values = [result.value] if known(result.value) and result.verdict != "pass" else []
     for relation, bound in result.bounds:
         if known(bound):
-            label = f"{_RELATIONS.get(relation, relation)} {figure(bound, percent=result.percent, digits=6)}"
+            limit = figure(bound, values, percent=result.percent, digits=6)
+            label = f"{_RELATIONS.get(relation, relation)} {limit}"
             apart = {"<": "start", ">": "end"}.get(relation[0]) if len(result.bounds) > 1 else None
             yield scale.rule("bound", bound, 13, 40)
             yield tag("text", label, x=scale.at(bound), y=10, text_anchor=apart or "middle")
