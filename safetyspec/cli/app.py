@@ -6,7 +6,7 @@ import click
 
 from safetyspec.core.version import VERSION
 
-COMMANDS = ("check", "lint", "eval", "schema")
+COMMANDS = ("check", "lint", "diff", "eval", "schema")
 
 
 class _Commands(click.Group):

@@ -1,0 +1,34 @@
+"""What `diff` found."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from safetyspec.core.diagnostics import Diagnostic
+from safetyspec.core.results import Gate
+
+Effect = Literal["weaker", "unclear", "stronger", "evidence"]
+
+
+@dataclass(frozen=True)
+class Change:
+    subject: str  # a requirement's id, a declared name, a key at the top of the spec, or the spec's path
+    effect: Effect
+    message: str
+    file: str
+    line: int | None = None  # in the new version, so none for what is gone
+
+    @property
+    def gates(self) -> bool:
+        return self.effect in ("weaker", "unclear")
+
+
+@dataclass(frozen=True)
+class Diff:
+    changes: tuple[Change, ...] = ()
+    diagnostics: tuple[Diagnostic, ...] = ()
+
+    @property
+    def verdict(self) -> Gate:
+        if any(diagnostic.level == "error" for diagnostic in self.diagnostics):
+            return "error"
+        return "fail" if any(change.gates for change in self.changes) else "pass"

@@ -1,0 +1,191 @@
+"""Pairs requirements, and finds every edit that makes one easier or harder to pass."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
+
+from safetyspec.core.diagnostics import listing
+from safetyspec.review.diff import distributions
+from safetyspec.review.diff.motion import (
+    DOWN,
+    EITHER,
+    UP,
+    Edit,
+    Motion,
+    Moves,
+    blurred,
+    from_to,
+    merged,
+    scaled,
+)
+from safetyspec.review.diff.normal import normal
+from safetyspec.review.diff.pairing import Key, paired
+from safetyspec.review.diff.version import Version
+from safetyspec.review.usage import terms_of
+from safetyspec.spec import draft
+from safetyspec.spec.claims import Measure, Place
+from safetyspec.spec.draft import Requirement
+from safetyspec.statistics.support import POPULATED
+from safetyspec.syntax.printer import show
+from safetyspec.syntax.tree import Expression, Numeral
+
+
+def pairs(motion: Motion) -> list[tuple[Requirement | None, Requirement | None]]:
+    def keys(version: Version) -> list[Key[Requirement]]:
+        def claim(each: Requirement) -> Expression:
+            return normal(each.claim, motion.declared)
+
+        return [
+            _own_id,
+            lambda each: (claim(each), _setting(each), _terms(each)),
+            lambda each: (version.subject(claim(each)), _setting(each), _terms(each)),
+            lambda each: (claim(each), _setting(each)),
+            lambda each: (version.subject(claim(each)), _setting(each)),
+            claim,
+            lambda each: version.subject(claim(each)) or None,
+        ]
+
+    old, new = motion.old, motion.new
+    return paired(old.draft.requirements, new.draft.requirements, zip(keys(old), keys(new), strict=True))
+
+
+def _own_id(requirement: Requirement) -> str | None:
+    """An id that is just the claim, numbered where that repeats, depends on the order of the list."""
+    text = requirement.text.text
+    return None if text in (requirement.name, requirement.name.rpartition(" #")[0]) else requirement.name
+
+
+def _setting(each: Requirement) -> Hashable:
+    groups = frozenset(map(normal, each.for_each))
+    return frozenset(name.text for name in each.under), each.given and normal(each.given), groups
+
+
+def _terms(each: Requirement) -> Hashable:
+    numbers = (
+        normal(x) if isinstance(x, Expression) else x for x in (each.confidence, each.skip_groups_below)
+    )
+    return each.severity, each.waiver and each.waiver.until, frozenset(each.tags), *numbers
+
+
+class Pair:
+    """One requirement in both versions. Up is easier to pass."""
+
+    def __init__(self, old: Requirement, new: Requirement, motion: Motion) -> None:
+        self.old, self.new, self.motion = old, new, motion
+        self.before, self.after = motion.old.answering(old), motion.new.answering(new)
+        self.bound = motion.old.bound.get(old.name, [])
+        none = Numeral(new.span, "0", 0)
+        least = (old.skip_groups_below or none, new.skip_groups_below or none)
+        self.skipping = self._at("skip_groups_below", *least).of_claims(*least)
+
+    def _edit(self, key: str, old: object, new: object) -> Edit:
+        return Edit(self.new.name, f"{key}: {from_to(old, new)}", self.new.span)
+
+    def _at(self, key: str, old: object, new: object) -> Motion:
+        return replace(self.motion, edit=self._edit(key, old, new))
+
+    def moves(self) -> Moves:
+        claim = self._claim()
+        own = [claim, *self._restrictions(), *self._confidence(), *self._worlds(), *self._gating()]
+        if self.old.for_each:
+            own.append(self.skipping)
+        is_another = any(edit.span is self.new.text.span and not way for edit, way in claim.items())
+        return merged([*own, *self._under(is_another)])
+
+    def _claim(self) -> Moves:
+        old, new, motion = self.old, self.new, self.motion
+        named = [name.text for name in old.under if name.text in motion.new.distributions]
+        unders: Sequence[str | None] = named or (None,)
+        scopes = [[each.binder.scope.but(under=name) for name in unders] for each in (motion.old, motion.new)]
+        return replace(
+            motion,
+            edit=Edit(new.name, from_to(old.text.text, new.text.text), new.text.span),
+            scopes=(scopes[0], scopes[1]),
+            groups=scaled(self.skipping, DOWN),
+            restricting=frozenset(self._restricting() if motion.worlds else ()),
+            values={},
+        ).of_claims(old.claim, new.claim)
+
+    def _restricting(self) -> set[str]:
+        """The unknowns that decide which rows and which groups there are."""
+        places = [
+            Measure(POPULATED, (Place(name),), (part,), "", None)
+            for each in self.bound
+            for name, part in (*each.given, *each.for_each)
+        ]
+        return self.motion.old.usage.unknowns(places, past=())
+
+    def _worlds(self) -> Iterator[Moves]:
+        """It must hold in each world. With confidence, the worlds inside `possible` share the error too."""
+        old, worlds = self.old, self.motion.worlds
+        if not worlds:
+            return
+        terms, usage = [term for each in self.bound for term in terms_of(each)], self.motion.old.usage
+        confident = any(level for name in self.before for level in self._levels(name))
+        read = usage.unknowns(terms, past=()) if confident else usage.unknowns(terms)
+        # Where there was no group at all, another world may bring one.
+        fickle = self._restricting() if old.for_each and (old.given or old.skip_groups_below) else set()
+        for name, moves in worlds.items():
+            if name in read or not self.bound:
+                yield scaled(moves, EITHER if name in fickle else DOWN)
+
+    def _restrictions(self) -> Iterator[Moves]:
+        old, new = self.old, self.new
+        yield blurred(self._at("given", old.given, new.given).of_rows(old.given, new.given))
+        before, after = (sorted(each.for_each, key=show) for each in (old, new))
+        motion = self._at("for_each", listing(map(show, before)), listing(map(show, after)))
+        yield (
+            blurred(*map(motion.of_rows, before, after))
+            if len(before) == len(after)
+            else {motion.edit: EITHER}
+        )
+
+    def _under(self, is_another_claim: bool) -> Iterator[Moves]:
+        old, new = ({name.text for name in each.under} for each in (self.old, self.new))
+        edit = self._edit("under", listing(sorted(old)), listing(sorted(new)))
+        if old != new:
+            # Leaving it out is the same as naming the one distribution that can answer.
+            old = old or set(self.before if len(self.before) == 1 else ())
+            new = new or set(self.after if len(self.after) == 1 else ())
+        if old != new:
+            yield {edit: DOWN if old and old < new else UP if new and new < old else EITHER}
+        elif self.before != self.after and not is_another_claim:
+            shown = (listing(sorted(each), "or") for each in (self.before, self.after))
+            message = f"the distribution that answers it: {from_to(*shown)}; name one with under"
+            yield {Edit(self.new.name, message, self.new.span): EITHER}
+
+    def _levels(self, sample: str) -> list[Expression | None]:
+        levels = []
+        for requirement, version in ((self.old, self.motion.old), (self.new, self.motion.new)):
+            declared = version.distributions.get(sample)
+            level = requirement.confidence or (declared and declared.confidence)
+            levels.append(level if isinstance(level, Expression) else None)
+        return levels
+
+    def _confidence(self) -> Iterator[Moves]:
+        if self.old.confidence is None and self.new.confidence is None:
+            return
+        declared = self.motion.new.distributions
+        # A model's numbers may come from a sample too.
+        samples = {name for each in self.motion.new.bound.get(self.new.name, ()) for name in each.confidence}
+        samples |= {name for each in self.bound for name in each.confidence}
+        samples |= {name for name in self.after if _is_sample(declared[name])}
+        for sample in sorted(samples):
+            old, new = self._levels(sample)
+            yield scaled(distributions.confidence(old, new, self._at("confidence", old, new)), DOWN)
+
+    def _gating(self) -> Iterator[Moves]:
+        old, new = self.old, self.new
+        if old.severity != new.severity:
+            yield {
+                self._edit("severity", old.severity, new.severity): UP if old.severity == "error" else DOWN
+            }
+        before, after = (str(each.waiver.until) if each.waiver else "" for each in (old, new))
+        if before != after:
+            shown = (until and f"until {until}" for until in (before, after))
+            yield {self._edit("waiver", *shown): UP if after > before else DOWN}
+        if set(old.tags) != set(new.tags):
+            yield {self._edit("tags", listing(old.tags), listing(new.tags)): EITHER}
+
+
+def _is_sample(declared: draft.Distribution) -> bool:
+    return isinstance(declared.body, draft.Data) or getattr(declared.body, "kind", None) == "counts"

@@ -1,0 +1,103 @@
+"""One side of a comparison: a spec that is bound without its data."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from safetyspec.core.diagnostics import AlreadyReported, Fault
+from safetyspec.core.terms import Constant, Term
+from safetyspec.review.diff.normal import statistic_of
+from safetyspec.review.ranges import ANY, Range, Ranges
+from safetyspec.review.usage import Usage
+from safetyspec.spec import draft
+from safetyspec.spec.bind.binder import Binder
+from safetyspec.spec.bind.names import HARM_WORDS
+from safetyspec.spec.bind.scope import Scope
+from safetyspec.spec.parts import Requirement, Spec
+from safetyspec.syntax.printer import show
+from safetyspec.syntax.tree import Call, Chain, Comparison, Expression, Name, Prefix, Within, children
+
+
+class Version:
+    """Whatever needs a values file or a network that is not there stays unbound, and is known as written."""
+
+    def __init__(self, written: draft.Draft, spec: Spec, binder: Binder, files: Mapping[str, Path]) -> None:
+        """`files` says where the file of each such declaration was read."""
+        self.draft, self.spec, self.binder, self.files = written, spec, binder, files
+        self.values = {each.name: each for each in written.values}
+        self.possibilities = {each.name: each for each in written.possibilities}
+        self.distributions = {each.name: each for each in written.distributions}
+        self.usage, self.ranges = Usage(spec), Ranges(spec)
+        self.bound: dict[str, list[Requirement]] = {}
+        for requirement in spec.requirements:
+            self.bound.setdefault(requirement.declared.name, []).append(requirement)
+
+    @cached_property
+    def declared(self) -> dict[str, tuple[str, draft.Declared]]:
+        """Each name that the spec gives a meaning, with the kind of thing that it is."""
+        written = self.draft
+        return {
+            **{word: ("harms' variable", each) for word in HARM_WORDS for each in written.harms[:1]},
+            **{each.name: ("value", each) for each in written.values},
+            **{each.name: ("possibility", each) for each in written.possibilities},
+            **{each.name: ("distribution", each) for each in written.distributions},
+            **{each.name: ("harm", each) for each in written.harms},
+        }
+
+    def term(self, expression: Expression, scope: Scope) -> Term | None:
+        with suppress(Fault, AlreadyReported):
+            variable = scope.bind(expression, "number")
+            return variable.term if variable.dates else variable.number
+        return None
+
+    def fixed(self, expression: Expression) -> Constant | None:
+        """The number, if it takes nothing but `values`."""
+        term = self.term(expression, self.binder.scope) if self._may_be_fixed(expression) else None
+        return term if isinstance(term, Constant) else None
+
+    def _may_be_fixed(self, expression: Expression) -> bool:
+        match expression:
+            case Name(_, (first, *_)):
+                return first in self.values
+            case Call() if statistic_of(expression):
+                return False
+        return all(map(self._may_be_fixed, children(expression)))
+
+    def range(self, expression: Expression, scopes: Sequence[Scope]) -> Range:
+        """What an expression lies within, in whichever of the scopes it stands."""
+        if constant := self.fixed(expression):
+            return self.ranges.of(constant)
+        found = [
+            self.ranges.of(term, scope.rows.name if scope.rows else None)
+            if (term := self.term(expression, scope))
+            else ANY
+            for scope in scopes
+        ]
+        return Range(min(each.low for each in found), max(each.high for each in found)) if found else ANY
+
+    def harm_scopes(self, name: str) -> list[Scope]:
+        return [
+            self.binder.namespace(harm.source).scope.but(section="harms", under=None)
+            for harm in self.spec.harms
+            if harm.declared.name == name
+        ]
+
+    def answering(self, requirement: draft.Requirement) -> frozenset[str]:
+        """The distributions that may answer it."""
+        if requirement.name not in self.bound:
+            return frozenset(self.distributions)
+        return frozenset().union(*map(self.usage.distributions, self.bound[requirement.name]))
+
+    def subject(self, claim: Expression) -> str:
+        """What a claim in normal form bounds, and from which side: all of it but the numbers."""
+        match claim:
+            case _ if self.fixed(claim):
+                return ""
+            case Chain(_, operands, signs) | Comparison(_, operands, ("=" | "!=",) as signs):
+                return f"{min(signs)}({','.join(sorted(map(self.subject, operands)))})"
+            case Comparison() | Prefix() | Within():
+                return f"{type(claim).__name__}({','.join(map(self.subject, children(claim)))})"
+            case Call(_, name) if statistic_of(claim) is None:
+                return f"{show(name)}({','.join(map(self.subject, children(claim)))})"
+        return show(claim)
