@@ -6,7 +6,7 @@ from functools import reduce
 from itertools import product, zip_longest
 
 from safetyspec.core.diagnostics import Fault, listing
-from safetyspec.core.terms import FALSE, TRUE, Apply, Column, Constant, Term, apply, columns, minus
+from safetyspec.core.terms import FALSE, TRUE, Apply, Column, Constant, Term, apply, columns, leaves, minus
 
 _PRODUCTS = 4096
 LOGARITHMS = {"ln": 1.0, "log2": math.log(2), "log10": math.log(10)}
@@ -29,6 +29,11 @@ def parts(term: Term) -> Iterator[Apply]:
         yield term
         for argument in term.arguments:
             yield from parts(argument)
+
+
+def moving(*terms: Term) -> bool:
+    """Whether an unknown in an interval went into any of them."""
+    return any(isinstance(leaf, Constant) and leaf.reach for leaf in leaves(*terms))
 
 
 def whole(term: Term) -> int | None:
@@ -97,6 +102,7 @@ def inverse(term: Term, name: str, level: Term) -> tuple[Term, Term] | None:
     others = [argument for argument in term.arguments if name not in columns(argument)]
     if len(reading) != 1:
         return None
+    speed: Term
     match term.operator:
         case "+":
             inner, speed = minus(level, apply("+", *others)), TRUE

@@ -1,4 +1,4 @@
-"""The twelve named laws. Each is a rising function of a standard variable, and its fields are its arguments."""
+"""The twelve named laws: rising functions of standard variables, whose fields are their arguments."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping

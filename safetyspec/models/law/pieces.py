@@ -108,18 +108,23 @@ def occupied(law: Law, pieces: Pieces) -> tuple[Pieces, Number]:
     return inside, at_least(inside.low, inside.high)
 
 
-def standardized(law: Law, x: Number) -> Number:
+def standardized(law: Law, pieces: Pieces) -> Number:
+    """The low ends and the high ends, as values of the law's standard variable."""
+    x = Number.stack([pieces.low, pieces.high])
     if not law.continuous:
         return x
-    variable, (first, last) = law.standard, law.support
-    least, most = Number.exact(max(variable.low, -1e150)), Number.exact(min(variable.high, 1e150))
-    z = minimum(maximum(law.to_standard(x), least), most)
-    z = choose(Number.exact(x.bounds.high <= first.bounds.low), Number.exact(variable.low), z)
-    return choose(Number.exact(x.bounds.low >= last.bounds.high), Number.exact(variable.high), z)
+    variable, (first, last), z = law.standard, law.support, law.to_standard(x)
+    under, over = x.bounds.high <= first.bounds.low, x.bounds.low >= last.bounds.high
+    least, most = max(variable.low, -1e150), min(variable.high, 1e150)
+    if not np.all(under | over | (z.bounds.low >= least) & (z.bounds.high <= most)):
+        z = minimum(maximum(z, Number.exact(least)), Number.exact(most))
+    return choose(Number.exact(under | over), Number.exact(np.where(under, variable.low, variable.high)), z)
 
 
 def log_tails(law: Law, low: Array, high: Array) -> tuple[Array, Array, Array]:
     """Between standardized ends: whether the upper tail is the smaller, that tail, and the mass inside."""
+    near: Array
+    far: Array
     tail = law.standard.centred_log_tail
     upper = tail(True, low) < tail(False, high)
     near, far = (
@@ -130,18 +135,15 @@ def log_tails(law: Law, low: Array, high: Array) -> tuple[Array, Array, Array]:
 
 
 def log_masses(law: Law, pieces: Pieces) -> Array:
-    return log_tails(law, standardized(law, pieces.low).value, standardized(law, pieces.high).value)[2]
+    return log_tails(law, *standardized(law, pieces).value)[2]
 
 
 def masses(law: Law, pieces: Pieces, shift: float = 0.0) -> Number:
     """The probability of each piece, over exp(shift). It is 0 only where the piece cannot occur."""
-    low, high, tail = standardized(law, pieces.low), standardized(law, pieces.high), law.standard.tail
-    upper, near, log_mass = log_tails(law, low.value, high.value)
-    mass = choose(
-        Number.exact(upper),
-        tail(True, low, shift) - tail(True, high, shift),
-        tail(False, high, shift) - tail(False, low, shift),
-    )
+    z = standardized(law, pieces)
+    upper, near, log_mass = log_tails(law, *z.value)
+    above, below = (law.standard.tail(side, z, shift) for side in (True, False))
+    mass = choose(Number.exact(upper), above[0] - above[1], below[1] - below[0])
     inside, empty = occupied(law, pieces)
     narrow = (log_mass < near + np.log(NARROW)) & (empty.value == 0)
     if law.continuous and mass.reach is None and narrow.any():
@@ -166,3 +168,8 @@ def floored(weight: Number, empty: Number) -> Number:
     high = np.where(never, 0.0, np.maximum(weight.bounds.high, 2 * FLOOR))
     slope = weight.slope and weight.slope.each(lambda end: np.where(never[..., None], 0.0, end))
     return Number(value, error, Reach(Interval(low, high), slope))
+
+
+def with_logarithms(weight: Number) -> Number:
+    """With errors that leave even the `FLOOR` a logarithm, which a sum over every value of a law needs."""
+    return Number(weight.value, np.minimum(weight.error, weight.value / 4), weight.reach)

@@ -19,6 +19,7 @@ from safetyspec.models.law.pieces import (
     moves,
     occupied,
     standardized,
+    with_logarithms,
 )
 from safetyspec.models.law.standard import Smooth
 
@@ -62,14 +63,17 @@ def lay(laws: Sequence[Law], pieces: Pieces, level: int) -> Points:
         _quantiles(law, pieces, rule) if law.continuous else _integers(law, pieces, count) for law in laws
     ]
     weight = Number.stack([each.weight for each in found])
-    return Points(Number.stack([each.x for each in found]), weight / weight.sum(2)[:, :, None])
+    return Points(
+        Number.stack([each.x for each in found]), with_logarithms(weight / weight.sum(2)[:, :, None])
+    )
 
 
 def _quantiles(law: Law, pieces: Pieces, rule: Rule) -> Points:
     """Points at set shares of each piece's mass, so that neither the law's scale nor its shape matters."""
     variable = law.standard
     assert isinstance(variable, Smooth)
-    low, high = (standardized(law, end)[:, None] for end in (pieces.low, pieces.high))
+    ends = standardized(law, pieces)[:, :, None]
+    low, high = ends[0], ends[1]
     upper, near, log_mass = log_tails(law, low.value, high.value)
     below = np.logaddexp(variable.centred_log_tail(False, low.value), log_mass + rule.log_below)
     above = np.logaddexp(variable.centred_log_tail(True, high.value), log_mass + rule.log_above)
@@ -95,9 +99,9 @@ def _quantiles(law: Law, pieces: Pieces, rule: Rule) -> Points:
 
     moved = _carried(z, low, high, np.exp(rule.log_below))
     if (shifted := variable.log_density(moved.clipped(variable.low, variable.high))).reach:
-        ratio = choose(
-            Number.exact(np.isfinite(log_density)), exp(shifted - Number.exact(log_density)), Number.exact(1)
-        )
+        # Floats cannot follow a point that all but touches the top of the support, and it weighs nothing.
+        clear = np.isfinite(log_density) & ((variable.high - z > 1e-13) | (rule.weight > 1e-18))
+        ratio = choose(Number.exact(clear), exp(shifted - Number.exact(log_density)), Number.exact(1))
         weight = Number(weight.value, weight.error, (weight * ratio).reach)
     doubt = np.where(lost, 0.25, variable.roundings * ROUNDOFF) * np.where(np.isfinite(z), np.abs(z), 0.0)
     x = law.from_standard(Number(z, doubt, moved.reach))
@@ -141,12 +145,12 @@ def _integers(law: Law, pieces: Pieces, count: int) -> Points:
 
 
 def listed(laws: Sequence[Law], far: float, shared: bool) -> Array:
-    """The values of laws of whole numbers, of which the first and the last stand for all that are further out.
+    """The values of laws of whole numbers. The first and the last stand for all that are further out.
 
     The list goes past `far`. A `shared` one is of a round length, so that two laws tend to have the same.
     """
     steps = np.geomspace(1, 2**40, 128)
-    start, stop = np.inf, min(2 * far, 2048.0) + 1
+    start, stop = np.inf, min(2 * far, 512.0) + 1
     for law in laws:
         mean, variance = (moment.value for moment in law.moments())
         for upper in (False, True):

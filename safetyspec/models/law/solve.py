@@ -1,14 +1,27 @@
 """Rewrites each comparison of a law's variable as logic over the one question "is it beyond this edge?"."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import reduce
 
 from safetyspec.core.diagnostics import listing
-from safetyspec.core.terms import FALSE, RELATIONS, Apply, Column, Constant, Term, apply, columns, minus
-from safetyspec.models.law.algebra import LOGARITHMS, Unsolvable, parts, quadratic, whole
+from safetyspec.core.terms import (
+    FALSE,
+    RELATIONS,
+    Apply,
+    Column,
+    Constant,
+    Term,
+    apply,
+    columns,
+    leaves,
+    minus,
+)
+from safetyspec.models.law.algebra import LOGARITHMS, Unsolvable, moving, parts, quadratic, whole
+from safetyspec.models.law.families import Law
+from safetyspec.models.law.roots import signs
 
 _UNDEFINED = Constant(math.nan)
 _FLIPPED = {">": "<", ">=": "<=", "<": ">", "<=": ">="}
@@ -24,7 +37,7 @@ class Beyond(Term):
 
 
 class Solver:
-    def __init__(self, variables: Collection[str]) -> None:
+    def __init__(self, variables: Mapping[str, Sequence[Law]]) -> None:
         self._variables = variables
         self.events: dict[Beyond, None] = {}  # in the order in which they were made
 
@@ -67,6 +80,9 @@ class Solver:
 
     def mark_zeros(self, *terms: Term) -> None:
         for term in terms:
+            counts = [name for name in self.read_by(term) if not self._variables[name][0].continuous]
+            if counts and moving(term):  # a sum needs no edge, and one that hops would only loosen its bounds
+                continue
             with suppress(Unsolvable):  # without the edge, the integral just takes more points to settle
                 self._compare(term, ">", FALSE)
 
@@ -160,6 +176,21 @@ class Solver:
                     centre = apply("/", scale, apply("*", -2, bend))
                     bound = apply("+", minus(level, offset), apply("*", bend, centre, centre))
                     return self._scaled(bend, apply("^", minus(unit, centre), 2), relation, bound)
+        return self._searched(name, minus(term, level), relation)
+
+    def _searched(self, name: str, gap: Term, relation: str) -> Term:
+        """Any other function of a continuous variable alone, whose roots can be closed in on."""
+        laws = self._variables[name]
+        alone = not moving(gap) and all(
+            leaf == Column(name) or isinstance(leaf, Constant) for leaf in leaves(gap)
+        )
+        ends = [float(end) for law in laws for side in law.support for end in side.bounds]
+        if alone and laws[0].continuous and (found := signs(gap, min(ends), max(ends))):
+            truth, *later = (Constant(float(positive == (">" in relation))) for positive in found[1])
+            event: Term = truth
+            for root, truth in zip(found[0], later, strict=True):
+                event = apply("if", self._solve(Column(name), ">", root), truth, event)
+            return event
         message = f"this comparison cannot be solved for {name} exactly"
         raise Unsolvable([name], message, f"write it so that {name} comes once, or in a sum of multiples")
 

@@ -198,7 +198,11 @@ class UnitBeta(Smooth):
         return xlny(a - 1, z) + xlny(b - 1, 1 - z) + log_gamma(a + b) - log_gamma(a) - log_gamma(b)
 
     def inverse(self, upper: bool, log_tail: Array, *shape: Array) -> Array:
-        return (special().betainccinv if upper else special().betaincinv)(*shape, np.exp(log_tail))
+        found = (special().betainccinv if upper else special().betaincinv)(*shape, np.exp(log_tail))
+        # scipy gives up far out in some tails, where the first term of the series is all there is.
+        near = shape[upper]
+        end = np.exp((log_tail + np.log(near) + special().betaln(*shape)) / near)
+        return np.where(np.isnan(found), 1 - end if upper else end, found)
 
 
 class Counting(Standard):

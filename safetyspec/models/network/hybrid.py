@@ -14,6 +14,7 @@ from safetyspec.core.model import Condition, Distribution, Model, Placements, Re
 from safetyspec.core.number import Number
 from safetyspec.core.terms import Column, Constant, Term, apply, columns, leaves, minus
 from safetyspec.models.law.algebra import inverse, summands
+from safetyspec.models.law.roots import crossing
 from safetyspec.models.law.standard import Smooth
 from safetyspec.models.network import hybrid_order
 from safetyspec.models.network.hybrid_cut import Cut, Question
@@ -46,7 +47,7 @@ class NetworkDistribution(Distribution):
         return Network(World(self._structure, lambda term: term))
 
     def check(self, name: str) -> None:
-        """Refuse a pmf that is none for some value of its parent. With unknowns, each world does so itself."""
+        """Refuse a pmf that is none for some value of its parent. With unknowns, each world does that."""
         node = self._nodes[name]
         if isinstance(node, PmfNode) and node.reads_parent and not self.parameters(frozenset([name])):
             with located(node.span), np.errstate(all="ignore"), suppress(Undefined):
@@ -149,22 +150,27 @@ class Network(Model):
             return self._listed(term, given, lambda model, own, rest: model.quantile(own, level, rest))
         if level.reach is None and level.value in (0, 1):
             return self.extent(term, given)[int(level.value)]
-        if isinstance(term, Column) and not given.all_events and len(laws := self.world.laws(term.name)) == 1:
-            if isinstance(variable := laws[0].standard, Smooth):
-                return laws[0].from_standard(variable.quantile(level))
+        laws = self.world.laws(term.name) if isinstance(term, Column) else []
+        if len(laws) == 1 and not given.all_events and isinstance(variable := laws[0].standard, Smooth):
+            return laws[0].from_standard(variable.quantile(level))
 
         @cache
         def excess(t: float) -> Number:
             """P(term ≤ t) − level, from the smaller tail."""
-            joint = self.joint([apply("<=", term, Constant(t))], given)
-            below = joint.keys[:, 0] == 1
-            return (
-                joint.probability(below) - level
-                if level.value < 0.5
-                else 1 - level - joint.probability(~below)
-            )
+            if level.value < 0.5:
+                return self._chance(apply("<=", term, Constant(t)), given) - level
+            return 1 - level - self._chance(apply(">", term, Constant(t)), given)
 
-        return hybrid_order.crossing(excess)
+        if not laws or laws[0].continuous:
+            return crossing(excess)
+        found = crossing(lambda t: excess(float(np.clip(np.floor(t), -1, 2**62))))
+        low, high = np.floor(found.bounds.low) + 1, np.floor(found.bounds.high)
+        whole = Number.exact(found.value)
+        return whole if found.reach is None or low == high else whole.between(low, high)
+
+    def _chance(self, event: Term, given: Condition) -> Number:
+        joint = self.joint([event], given)
+        return joint.probability(joint.keys[:, 0] == 1)
 
     def tail_mean(self, term: Term, level: Number, given: Condition) -> Number:
         (term,), given, discrete = self._written_out([term], given)
@@ -174,10 +180,19 @@ class Network(Model):
             return self._mean(term, given)
         if not np.isfinite((t := self.quantile(term, level, given)).value):
             return t
-        # This is least at the quantile, so an error in that has no first-order effect.
-        edge = Constant(float(t.value), 0.0, t.reach)
+        # As a function of t, this is convex and least at the quantile. So an error in that has no first-order
+        # effect, and its slope at t limits how much lower it is in a world whose quantile is elsewhere.
+        edge, tail = Constant(float(t.value)), 1 - level
         beyond = apply("if", apply(">", term, edge), minus(term, edge), 0)
-        return edge.number + self._mean(beyond, given) / (1 - level)
+        found = edge.number + self._mean(beyond, given) / tail
+        if t.reach is None:
+            return found
+        over, up_to = (
+            self._chance(apply(relation, term, edge), given) / tail - 1 for relation in (">", ">=")
+        )
+        off = (t - edge.number).bounds
+        slack = np.max([0, off.high * max(over.bounds.high, 0), off.low * min(up_to.bounds.low, 0)])
+        return found.between(found.bounds.low - slack, found.bounds.high)
 
     def extent(self, term: Term, given: Condition) -> Number:
         (term,), given, discrete = self._written_out([term], given)
@@ -221,7 +236,7 @@ class Network(Model):
         return functions.exp(part - whole) * functions.absolute(speed)
 
     def _log_chance(self, events: Sequence[Term]) -> Number:
-        """Of all the events, by the chain rule. One that fixes a continuous variable counts with its density."""
+        """Of all the events, by the chain rule. One that fixes a continuous variable gives its density."""
 
         def chained(cut: Cut) -> Number:
             total = Number.exact(0)

@@ -35,7 +35,16 @@ from safetyspec.core.terms import (
 )
 from safetyspec.models.law import algebra, points
 from safetyspec.models.law.algebra import Product, Unsolvable
-from safetyspec.models.law.pieces import Pieces, cut, floored, log_masses, masses, occupied, whole_edges
+from safetyspec.models.law.pieces import (
+    Pieces,
+    cut,
+    floored,
+    log_masses,
+    masses,
+    occupied,
+    whole_edges,
+    with_logarithms,
+)
 from safetyspec.models.law.solve import Beyond, Solver
 from safetyspec.models.network.discrete import DiscreteNetwork
 from safetyspec.models.network.hybrid_nodes import PmfNode, combinations, reader
@@ -139,7 +148,9 @@ class Cut:
             Column(name): look_up(Column(piece_of(name)), values) for name, values in self._listed.items()
         }
         self._laws = [name for name in self._needed if name in structure.laws]
-        self._solver = solver = Solver({name for name in self._laws if Column(name) not in known})
+        self._solver = solver = Solver(
+            {name: self.world.laws(name) for name in self._laws if Column(name) not in known}
+        )
 
         def split(terms: Sequence[Term]) -> list[Term]:
             return [solver.split(substitute(term, lambda leaf: known.get(leaf, leaf))) for term in terms]
@@ -186,7 +197,7 @@ class Cut:
                 own = [event for event in edges if event.name == name]
                 pieces, sides = cut([edges[event] for event in own], self._question.edges.get(name, ()))
                 kept = np.any([occupied(law, pieces)[1].bounds.low != 1 for law in self.world.laws(name)], 0)
-                self.pieces[name], self._sizes[piece_of(name)] = pieces[kept], np.count_nonzero(kept)
+                self.pieces[name], self._sizes[piece_of(name)] = pieces[kept], int(kept.sum())
                 truths |= {event: side[kept] for event, side in zip(own, sides, strict=True)}
 
         answers: dict[Term, Term] = {}
@@ -355,4 +366,4 @@ class Cut:
             return rows
         values = self._listed[name]
         lumps = (values == values[-1]) | ((values == values[0]) & (values > 0))
-        return Number(rows.value, np.where(lumps, rows.value / 2, rows.error), rows.reach)
+        return with_logarithms(Number(rows.value, np.where(lumps, rows.value, rows.error), rows.reach))

@@ -52,7 +52,7 @@ def _widened(found: Number, before: Number, change: Array) -> Number:
     )
     if found.reach is not None:
         (low, high), (old_low, old_high) = found.bounds, before.bounds
-        if np.any(np.abs(low - old_low) + np.abs(high - old_high) > (high - low) / 4):
+        if np.any(np.abs(low - old_low) + np.abs(high - old_high) > (high - low) / 4 + 16 * widened.error):
             raise Undefined("an integral cannot be bounded over so wide a range of an unknown")
     return widened
 
@@ -101,7 +101,7 @@ def _children(cut: Cut, name: str) -> list[str]:
 
 
 def _closed_form(cut: Cut, name: str, term: Term, states: Mapping[str, Array]) -> Integral | None:
-    """A polynomial's mean follows from the law's mean and variance, if nothing tells where the variable is."""
+    """A quadratic's mean follows from the law's moments, if nothing tells where the variable is."""
     if (
         len(cut.pieces[name]) > 1
         or _children(cut, name)

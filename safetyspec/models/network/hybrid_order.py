@@ -1,6 +1,5 @@
-"""What depends on the order of a continuous variable's values: quantiles, ends, and how classes interleave."""
+"""What depends on the order of a law's values: its ends, and how classes interleave."""
 
-import struct
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import product
@@ -21,48 +20,6 @@ from safetyspec.models.network.hybrid_cut import Cut, Question, piece_of, point_
 from safetyspec.models.network.hybrid_means import resolved, settled
 from safetyspec.models.network.hybrid_nodes import reader
 from safetyspec.models.network.hybrid_world import World
-
-
-def _rank(x: float) -> int:
-    """A float's place among all floats."""
-    return int(struct.unpack("q", struct.pack("d", abs(x)))[0]) * (-1 if x < 0 else 1)
-
-
-def _ranked(rank: int) -> float:
-    return float(struct.unpack("d", struct.pack("q", abs(rank)))[0]) * (-1 if rank < 0 else 1)
-
-
-def crossing(excess: Callable[[float], Number]) -> Number:
-    """The smallest t at which a rising function, which may jump or pause, is at least 0."""
-
-    def first(holds: Callable[[Number], Array], low: float, high: float, steps: int) -> tuple[float, float]:
-        below, above = _rank(low), _rank(high)
-        while above - below > steps:
-            middle = (below + above) // 2
-            below, above = (below, middle) if holds(excess(_ranked(middle))) else (middle, above)
-        return _ranked(below), _ranked(above)
-
-    def away(start: float, sign: int, step: float, done: Callable[[Number], Array]) -> float:
-        while np.isfinite(t := start + sign * step) and not done(excess(t)):
-            step *= 8 if step < 1e6 * (1 + abs(start)) else 1e30
-        return t
-
-    _, t = first(lambda gap: gap.value >= -gap.error, -np.inf, np.inf, 1)
-    if np.isinf(t):
-        return Number.exact(t)
-    t = t if abs(t) > 1e-300 else 0.0
-    surely_short = away(t, -1, max(abs(t) * 2 * ROUNDOFF, 1e-300), lambda gap: gap.value < -4 * gap.error)
-    found = Number(np.float64(t), np.float64(t - surely_short))
-    if excess(t).reach is None:
-        return found
-    step = max(float(found.error), 1e-9 * abs(t))
-    low, high = (
-        away(t, -1, step, lambda gap: gap.bounds.high < 0),
-        away(t, 1, step, lambda gap: gap.bounds.low >= 0),
-    )
-    low = first(lambda gap: not gap.bounds.high < 0, low, t, max((_rank(t) - _rank(low)) // 64, 1))[0]
-    high = first(lambda gap: gap.bounds.low >= 0, t, high, max((_rank(high) - _rank(t)) // 64, 1))[1]
-    return found.between(low, high)
 
 
 def extent(cut: Cut) -> Number:

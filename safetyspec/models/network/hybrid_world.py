@@ -14,10 +14,11 @@ from safetyspec.core.interval import ROUNDOFF, ZERO, Array, Interval
 from safetyspec.core.joint import Undefined
 from safetyspec.core.model import Resolve
 from safetyspec.core.number import Number, Reach
-from safetyspec.core.terms import Column, Constant, Term, columns, evaluate, leaves, substitute
+from safetyspec.core.terms import Column, Term, columns, evaluate, leaves, substitute
+from safetyspec.models.law.algebra import moving
 from safetyspec.models.law.families import Law
 from safetyspec.models.law.integrate import exponents
-from safetyspec.models.law.pieces import Pieces, masses
+from safetyspec.models.law.pieces import Pieces, masses, with_logarithms
 from safetyspec.models.network.discrete import DiscreteNetwork
 from safetyspec.models.network.hybrid_nodes import EqualsNode, LawNode, Node, PmfNode, combinations, reader
 from safetyspec.models.network.plan import check_size
@@ -26,7 +27,7 @@ _TOLERANCE = 1e-6  # of the sum of a row
 
 
 class Structure:
-    """What is the same in every world. An `equals` node with no list of outcomes is written out in its users."""
+    """What all worlds share. An `equals` node with no list of outcomes is an alias, to be written out."""
 
     def __init__(self, order: Sequence[str], nodes: Mapping[str, Node]) -> None:
         self.nodes = nodes
@@ -94,7 +95,10 @@ class World:
         if isinstance(node, LawNode):
             k = np.arange(node.size)
             rows = Number.stack(
-                [masses(law, Pieces(Number.exact(k - 1), Number.exact(k))) for law in self.laws(name)]
+                [
+                    with_logarithms(masses(law, Pieces(Number.exact(k - 1), Number.exact(k))))
+                    for law in self.laws(name)
+                ]
             )
         elif isinstance(node, PmfNode) and not node.reads_parent:
             rows = _scaled(node.cells.at(self._resolve).reshape(-1, node.size))
@@ -111,7 +115,7 @@ def tabulate(
     read: Callable[[Mapping[str, Array]], Callable[[Term], Number]],
     occurs: Callable[[Mapping[str, Array]], Array] = lambda states: True,
 ) -> Number:
-    """The table of a node whose terms read other nodes. `sizes` starts with the parents that head its rows."""
+    """The table of a node whose terms read others. `sizes` starts with the parents that head its rows."""
     assert node.size is not None
     check_size(prod(sizes.values()) * max(node.size, len(sizes)))
     states, count = combinations(sizes), prod(sizes.values())
@@ -167,9 +171,7 @@ def _checked(
             message = f"the cells of {name} sum to {figure(total[at], [1])}{where}, not 1"
             raise Fault("bad-sum", message, node.span, hint)
         raise Fault("bad-cell", f"a probability of {name} is {figure(least)}{where}", node.span, hint)
-    if any(isinstance(leaf, Constant) and leaf.reach for leaf in leaves(*terms)) and np.any(
-        occurs[:, None] & (cells.bounds.low < -1e-12)
-    ):
+    if moving(*terms) and np.any(occurs[:, None] & (cells.bounds.low < -1e-12)):
         raise Undefined(f"the probabilities of {name} could not be shown to be valid in every world")
     return _scaled(_steadied(choose(Number.exact(occurs[:, None]), cells, Number.exact(1))))
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -95,7 +96,7 @@ def _spelling(number: Constant) -> str:
 
 def _position(term: Term, ascending: Sequence[float]) -> Term:
     """Which of these values the term is nearest to."""
-    edges = [low / 2 + high / 2 for low, high in zip(ascending, ascending[1:], strict=False)]
+    edges = [low / 2 + high / 2 for low, high in pairwise(ascending)]
     return apply("bins", term, *edges) if edges else apply("if", apply("=", term, term), 0, 0)
 
 

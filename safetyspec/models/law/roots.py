@@ -1,0 +1,100 @@
+"""Where a function changes sign."""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+import numpy as np
+
+from safetyspec.core.interval import ROUNDOFF, Array
+from safetyspec.core.number import Number
+from safetyspec.core.terms import Constant, Term, evaluate
+
+_WAYS = 16  # to split a stretch that may hold a root
+_STRETCHES = 4096
+_HUGE = 1e75
+
+
+def _rank(x: Array) -> Array:
+    """A float's place among all floats, so that 64 halvings find any of them."""
+    return np.abs(np.asarray(x, float)).view(np.int64) * np.where(np.less(x, 0), -1, 1)
+
+
+def _ranked(place: Array) -> Array:
+    return np.copysign(np.abs(np.asarray(place, np.int64)).view(float), place)
+
+
+@lru_cache(64)
+def signs(term: Term, low: float, high: float) -> tuple[list[Constant], list[bool]] | None:
+    """The roots from `low` to `high`, and whether the term is positive before, between and after them.
+
+    They are found by interval arithmetic, which cannot step over one.
+    """
+    left, right = _rank([max(low, -_HUGE)]), _rank([min(high, _HUGE)])
+    settled: list[Array] = []
+    while len(left):
+        step = np.maximum(right // _WAYS - left // _WAYS, 1)
+        marks = np.minimum(left[:, None] + step[:, None] * np.arange(_WAYS + 1), right[:, None])
+        marks[:, -1] = right
+        left, right = marks[:, :-1].ravel(), marks[:, 1:].ravel()
+        left, right = left[left < right], right[left < right]
+        if len(left) > _STRETCHES:
+            return None
+        gap = _over(term, _ranked(left), _ranked(right))
+        sign = (gap.bounds.low > 0).astype(int) - (gap.bounds.high < 0)
+        settled.append(np.column_stack([_ranked(left), _ranked(right), sign])[sign != 0])
+        rounding = gap.bounds.high - gap.bounds.low <= 16 * gap.error
+        if np.any(
+            rounding & (sign == 0) & (_ranked(right) - _ranked(left) > 1e-9 * (1 + np.abs(_ranked(left))))
+        ):
+            return None
+        unsettled = (sign == 0) & ~rounding & (right - left > 1)
+        left, right = left[unsettled], right[unsettled]
+    start, end, sign = (stretches := np.concatenate(settled))[np.argsort(stretches[:, 0])].T
+    turns = np.flatnonzero(sign[1:] != sign[:-1])
+    roots = [Constant(end[at] / 2 + start[at + 1] / 2, start[at + 1] - end[at]) for at in turns]
+    return (roots, [bool(each > 0) for each in sign[np.append(turns, -1)]]) if len(sign) else None
+
+
+def _over(term: Term, low: Array, high: Array) -> Number:
+    return evaluate(term, lambda _: Number.exact(low / 2 + high / 2).between(low, high))
+
+
+def crossing(excess: Callable[[float], Number]) -> Number:
+    """The smallest t at which a rising function, which may jump or pause, is at least 0."""
+
+    def away(start: float, step: float, done: Callable[[Number], Array], halvings: int = 0) -> float:
+        near = start
+        while np.isfinite(far := start + step) and not done(excess(far)):
+            near, step = far, step * (4 if abs(step) < 1e6 * (1 + abs(start)) else 1e30)
+        for _ in range(halvings if np.isfinite(far) else 0):
+            near, far = (near, middle) if done(excess(middle := near / 2 + far / 2)) else (middle, far)
+        return far
+
+    if np.isinf(t := _first(lambda at: float(excess(at).value + excess(at).error))):
+        return Number.exact(t)
+    t = t if abs(t) > 1e-300 else 0.0
+    step = max(4 * ROUNDOFF * abs(t), 1e-300)
+    found = Number(np.float64(t), np.float64(t - away(t, -step, lambda gap: gap.value < -4 * gap.error)))
+    if (gap := excess(t)).reach is None:
+        return found
+    step = max(float(found.error), float(gap.bounds.high - gap.bounds.low) * (abs(t) + 1e-3) / 4)
+    if np.isnan(gap.bounds).any():
+        return found.between(np.nan, np.nan)
+    low = away(t, -step, lambda gap: gap.bounds.high < 0, halvings=5)
+    return found.between(low, t if gap.bounds.low >= 0 else away(t, step, lambda gap: gap.bounds.low >= 0, 5))
+
+
+def _first(rising: Callable[[float], float]) -> float:
+    """By the Illinois method where that makes headway, and by halving the floats that are left where not."""
+    ends, heights = [int(_rank(-np.inf)), int(_rank(np.inf))], [np.nan, np.nan]
+    stalled, last = 0, None
+    while (width := ends[1] - ends[0]) > 1:
+        middle = sum(ends) // 2
+        if width < 2**53 and stalled < 3 and np.isfinite(share := heights[0] / (heights[0] - heights[1])):
+            low, high = _ranked(ends)
+            middle = min(max(int(_rank(low + share * (high - low))), ends[0] + 1), ends[1] - 1)
+        side = int((height := rising(float(_ranked(middle)))) >= 0)
+        heights[1 - side] /= 2 if side == last else 1
+        ends[side], heights[side], last = middle, height, side
+        stalled = 0 if 2 * (ends[1] - ends[0]) <= width + 1 else stalled + 1
+    return float(_ranked(ends[1]))
