@@ -7,6 +7,8 @@ from typing import NamedTuple
 from safetyspec.core.model import View
 from safetyspec.core.terms import Term
 from safetyspec.engine.confidence.bounds import Ends
+from safetyspec.spec.claims import Measure
+from safetyspec.statistics.registry import ANY
 
 
 class Method(NamedTuple):
@@ -34,5 +36,14 @@ class Estimate:
     average: Average | None = None
 
 
-def unbounded(why: str, span: Ends = (-float("inf"), float("inf"))) -> Estimate:
+def unbounded(why: str, span: Ends = ANY) -> Estimate:
     return Estimate(None, lambda alpha, growth: span, why)
+
+
+def is_tolerant(leaf: Term) -> bool:
+    """Whether it is a claim followed by `within`, which stands for its divergence and not for a truth."""
+    return isinstance(leaf, Measure) and leaf.statistic.claim and leaf.inputs[-1] is True
+
+
+def is_truth(leaf: Term) -> bool:
+    return isinstance(leaf, Measure) and leaf.statistic.claim and not is_tolerant(leaf)

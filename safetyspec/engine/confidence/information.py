@@ -29,7 +29,7 @@ def mutual_information(view: View, sets: Sequence[Variables], strata: Variables,
     """Also the total correlation of three sets or more."""
     table = Stratified.of(view, sets, strata)
     seen = _levels(table)
-    known = [_outcomes(variables) for variables in sets]
+    known = [outcomes(variables) for variables in sets]
     sizes = [count or max(levels, 2) for count, levels in zip(known, seen[1:], strict=True)]
     cells = seen[0] * math.prod(sizes)
     # Outcomes that the rows have not shown yet could go together perfectly, so each such set has a spare one.
@@ -53,7 +53,7 @@ def entropy(view: View, variables: Variables, strata: Variables) -> Estimate:
     table = Stratified.of(view, [variables], strata)
     assert table.joint.counts is not None
     counts, stratum = table.joint.counts, table.joint.positions(table.strata)
-    known, seen = _outcomes(variables), _levels(table)
+    known, seen = outcomes(variables), _levels(table)
     cells = seen[0] * (known or seen[1])
     dense = _dense(table, [seen[0], known or seen[1]]) if cells <= MOST_CELLS else None
 
@@ -65,14 +65,14 @@ def entropy(view: View, variables: Variables, strata: Variables) -> Estimate:
         return _drawn(dense * growth, [(-1, ()), (1, (-1,))], -1, alpha), high
 
     if known is None:
-        names = listing(each.name for each in variables if _outcomes([each]) is None)
+        names = listing(each.name for each in variables if outcomes([each]) is None)
         doubt = f"outcomes that were never seen could raise it: list those of {names} under variables"
         return Estimate(SURPRISAL, bounds, doubt)
     return Estimate(SURPRISAL, bounds, _too_fine(cells) if dense is None else _too_few(counts.sum(), cells))
 
 
 def redundancy(view: View, variables: Variables, strata: Variables) -> Estimate:
-    inner, most = entropy(view, variables, strata), math.log2(_outcomes(variables) or 1)
+    inner, most = entropy(view, variables, strata), math.log2(outcomes(variables) or 1)
 
     def bounds(alpha: float, growth: float) -> Ends:
         low, high = inner.bounds(alpha, growth)
@@ -81,7 +81,7 @@ def redundancy(view: View, variables: Variables, strata: Variables) -> Estimate:
     return Estimate(inner.method, bounds, inner.doubt)
 
 
-def _outcomes(variables: Sequence[Variable]) -> int | None:
+def outcomes(variables: Sequence[Variable]) -> int | None:
     """How many combinations the variables can take, if that is known beyond the rows."""
     sizes = [
         len(each.outcomes) for each in variables if each.outcomes and (each.declared or each.outcomes.yes_no)
@@ -140,11 +140,11 @@ def _drawn(counts: Array, formula: Formula, direction: int, alpha: float) -> flo
     return float(direction * (edge + 2 * bias))
 
 
-def _surprisal_at_most(counts: Array, stratum: Array, outcomes: int, alpha: float) -> float:
+def _surprisal_at_most(counts: Array, stratum: Array, kinds: int, alpha: float) -> float:
     """Each row's surprisal, predicted from the others, is on average at least the entropy."""
     rows = np.bincount(stratum, counts)
-    others = rows - 1 + outcomes / 2
+    others = rows - 1 + kinds / 2
     surprisal, shares = np.log2(others[stratum] / (counts - 0.5)), counts / rows.sum()
     mean = float(shares @ surprisal)
     spread = Spread(rows.sum(), *(float(shares @ (surprisal - mean) ** power) for power in (2, 3)))
-    return min(mean_at_most(mean, spread, math.log2(others.max() / 0.5), alpha), math.log2(outcomes))
+    return min(mean_at_most(mean, spread, math.log2(others.max() / 0.5), alpha), math.log2(kinds))

@@ -10,13 +10,15 @@ import numpy as np
 
 from safetyspec.core.model import Spread, View, together
 from safetyspec.core.number import Number
-from safetyspec.core.terms import Term
+from safetyspec.core.terms import Term, Variable, columns
 from safetyspec.engine.confidence import information, ranges
 from safetyspec.engine.confidence.bounds import Ends, clopper_pearson, mean_bounds, of_average, ranks
-from safetyspec.engine.confidence.estimate import Average, Estimate, Method, unbounded
+from safetyspec.engine.confidence.estimate import Average, Estimate, Method, is_truth, unbounded
 from safetyspec.engine.reading import Reading
+from safetyspec.spec.claims import Measure
 from safetyspec.statistics import STATISTICS
-from safetyspec.statistics.registry import UNIT, Answer, Mean, Proportion, Statistic
+from safetyspec.statistics.registry import UNIT, Count, Mean, Proportion
+from safetyspec.statistics.support import OUTCOMES_IN, OUTCOMES_OF
 
 CLOPPER_PEARSON = Method("Clopper-Pearson")
 MEAN = Method("Pearson III with a worst-case row", approximate=True)
@@ -26,20 +28,30 @@ ORDER = Method("order statistics")
 G_TEST = Method("G-test", approximate=True)
 
 
-def estimate(statistic: Statistic, answer: Answer, arguments: Sequence[Any], reading: Reading) -> Estimate:
-    """For a statistic that gave this answer to these arguments, which made this reading."""
-    match answer:
+def estimate(measure: Measure, arguments: Sequence[Any], reading: Reading) -> Estimate | None:
+    """For a statistic that read so on the rows, given these arguments. None if that needs no bound."""
+    view, statistic = arguments[0], measure.statistic
+    if statistic in (OUTCOMES_OF, OUTCOMES_IN):
+        return _cardinality(*arguments, seen=float(reading.number.bounds.low))
+    match statistic.function(*arguments):
         case Proportion(event, among):
-            return proportion(arguments[0].given(among), event)
+            return proportion(view.given(among), event)
         case Mean(term, between):
-            return mean(Average(arguments[0], term, ranges.common(between, ranges.span(term, arguments[0]))))
+            return mean(Average(view, term, ranges.common(between, ranges.span(term, view))))
+        case Count():
+            return None
+    if not is_truth(measure) and statistic not in METHODS:
+        return unbounded("it has no method for confidence; `confidence: none` judges the rows as they are")
     if reading.number.reach is not None:
-        return unbounded("its method needs the rows to be the same throughout an interval")
-    if statistic.claim and arguments[-1] is not True:
-        return _tested(reading)
-    if method := METHODS.get(statistic):
-        return method(*arguments)
-    return unbounded("it has no method for confidence; `confidence: none` judges the rows as they are")
+        return unbounded("its method needs rows that stay the same throughout an interval")
+    return _tested(reading) if is_truth(measure) else METHODS[statistic](*arguments)
+
+
+def _cardinality(view: View, what: Term | Sequence[Variable], *, seen: float) -> Estimate | None:
+    variables = [view.columns[name] for name in columns(what)] if isinstance(what, Term) else what
+    if information.outcomes(variables) and not view.condition.all_events:
+        return None
+    return unbounded("the population may have outcomes that the rows do not", (seen, math.inf))
 
 
 def proportion(view: View, event: Term) -> Estimate:

@@ -1,13 +1,14 @@
 """Two statistics of the same rows are compared row by row, where most of their noise cancels."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
+from safetyspec.core.joint import Undefined
 from safetyspec.core.model import View, together
 from safetyspec.core.terms import RELATIONS, Apply, Term, apply, minus
 from safetyspec.engine.confidence import methods
 from safetyspec.engine.confidence.estimate import Average, Estimate, Method
+from safetyspec.engine.filled import Filled
 from safetyspec.spec.claims import Compound, Measure, Named
 
 PAIRED = Method("paired differences", approximate=True)
@@ -29,24 +30,25 @@ class Difference(Compound):
         return self.first, self.second
 
 
-@lru_cache(256)
 def paired(term: Term) -> Term:
     """The same term, with a `Difference` for each such pair in a sum or on the two sides of a comparison."""
     if not isinstance(term, Apply):
         return term
-    if term.operator == "+" and (total := _with_pairs(term)):
+    if term.operator == "+" and (total := _with_pairs(_addends(term, 1))):
         return total
     arguments = tuple(map(paired, term.arguments))
-    if term.operator in RELATIONS and (total := _with_pairs(minus(*arguments))):
+    if term.operator in RELATIONS and (
+        total := _with_pairs([*_addends(arguments[0], 1), *_addends(arguments[1], -1)])
+    ):
         return apply(term.operator, total, 0)
-    return replace(term, arguments=arguments)
+    return term if arguments == term.arguments else replace(term, arguments=arguments)
 
 
-def _with_pairs(total: Term) -> Term | None:
+def _with_pairs(addends: Iterable[tuple[int, Term]]) -> Term | None:
     """None if the sum has no pair."""
     added: list[Term] = []
     taken: list[Term] = []
-    for sign, term in _addends(total, 1):
+    for sign, term in addends:
         (added if sign > 0 else taken).append(term)
     count = len(taken)
     for index, first in enumerate(added):
@@ -75,13 +77,21 @@ def _place(term: Term) -> object:
     return term.places if isinstance(term, Measure) and not term.statistic.claim else None
 
 
-def difference(first: Average, second: Average) -> Estimate | None:
+def difference(minuend: Estimate, subtrahend: Estimate) -> Estimate | None:
     """None unless both are means over just the same rows."""
+    first, second = minuend.average, subtrahend.average
+    if first is None or second is None:
+        return None
+    if any(isinstance(each.view.model, Filled) for each in (first, second)):  # each may be filled its own way
+        return None
     one, other = first.view.condition, second.view.condition
     if replace(one, reads=()) != replace(other, reads=()):
         return None
     view = replace(first.view, condition=replace(one, reads=one.reads + other.reads))
-    if len(set(together(View.size, (view, first.view, second.view)))) > 1:  # they drop different rows
-        return None
     span = first.span[0] - second.span[1], first.span[1] - second.span[0]
-    return methods.mean(Average(view, minus(first.term, second.term), span), PAIRED)
+    try:
+        if len(set(together(View.size, (view, first.view, second.view)))) > 1:  # they drop different rows
+            return None
+        return methods.mean(Average(view, minus(first.term, second.term), span), PAIRED)
+    except Undefined:
+        return None

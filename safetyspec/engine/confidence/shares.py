@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 
-from safetyspec.core.terms import Apply, Constant, Term, Unknown
+from safetyspec.core.terms import TRUE, Apply, Constant, Term, Unknown
 from safetyspec.engine.confidence.pairing import Difference, paired
-from safetyspec.spec.claims import Compound, Measure, Named, Overall, measures, natural_range
+from safetyspec.spec.claims import Across, Compound, Measure, Named, Overall, measures, natural_range
 from safetyspec.spec.parts import Finite, Spec, dependencies
 from safetyspec.statistics import STATISTICS
 from safetyspec.statistics.support import OCCURS, POPULATED
@@ -16,6 +16,9 @@ from safetyspec.statistics.support import OCCURS, POPULATED
 FACTS = frozenset({STATISTICS["count"], OCCURS, POPULATED})
 # An interval has no more worlds than there are floats.
 _FLOATS = 2.0**64
+_WRAPPERS = (Named, Across, Overall)
+# Starts the path of an estimate in a cell, which no `given` or group reaches.
+_WHOLE = TRUE
 
 
 class Needs(Enum):
@@ -51,12 +54,18 @@ class Samples:
     spec: Spec
     levels: Mapping[str, float]
     restrictions: tuple[Term, ...]  # of the requirement's `given` and group
+    _read: dict[Term, list[str]] = field(default_factory=dict)
 
     def read_by(self, *terms: Term) -> list[str]:
         """Those that the terms hold an estimate of, also by way of another distribution's cells."""
-        found = dependencies(terms, self.spec.sources)
-        estimates = (each for each in found if isinstance(each, Measure) and each.statistic not in FACTS)
-        return [place.source for each in estimates for place in each.places if place.source in self.levels]
+        for term in terms:
+            if term not in self._read:
+                found = (each for each in (term, *self.inputs(term)) if isinstance(each, Measure))
+                read = (
+                    place.source for each in found if each.statistic not in FACTS for place in each.places
+                )
+                self._read[term] = [name for name in read if name in self.levels]
+        return [name for term in terms for name in self._read[term]]
 
     def is_direct(self, leaf: Term) -> bool:
         """Whether a statistic, or the first of a pair, is itself taken of one of these samples."""
@@ -65,10 +74,10 @@ class Samples:
     def risk(self, leaf: Term) -> float:
         return 1 - max(self.levels[name] for name in self.read_by(leaf) or self.levels)
 
-    def inputs(self, measure: Measure, restrictions: Iterable[Term]) -> list[Term]:
-        """The other statistics that one is computed from."""
-        found = dependencies([measure, *restrictions], self.spec.sources)
-        return [each for each in found if isinstance(each, Measure) and each != measure]
+    def inputs(self, term: Term) -> list[Measure]:
+        """The statistics that a term is computed from."""
+        found = dependencies([term], self.spec.sources)
+        return [each for each in found if isinstance(each, Measure) and each != term]
 
     def unknowns(self, term: Term) -> list[int | None]:
         """How many values each unknown has that changes the term, with None for an interval."""
@@ -85,7 +94,7 @@ class Samples:
     def shares(self, term: Term, direction: int, every_world: bool = False) -> float:
         """For the lower (−1) or upper (1) end of a term, in one world or in all of them at once."""
         total = 0.0
-        for path, needs in self.uses(term, direction).items():
+        for path, needs in (self.uses(term, direction) | self._both(self.restrictions)).items():
             overalls = _overalls(path)
             if not (overalls and self.is_unsplittable(overalls[-1])):
                 counts = self.unknowns(path[-1]) if overalls or every_world else []
@@ -109,9 +118,10 @@ class Samples:
                     inside = _merged([inside, inside], Needs.BOTH)  # any one world can mislead
             case Measure() | Difference() if not self.is_direct(term):
                 # A model's numbers can move either way with an estimate in its cells or in the event.
-                found = dependencies([term], self.spec.sources)
+                found = dependencies([term], self.spec.sources, past=_WRAPPERS)
                 direct = (each for each in found if isinstance(each, Measure) and self.is_direct(each))
-                return self._both(direct)
+                inside = self._both([*direct, *(each for each in found if isinstance(each, _WRAPPERS))])
+                return {(_WHOLE, *path): needs for path, needs in inside.items()}
             case _:
                 return {(term,): Needs(direction)}
         return {(term, *path): needs for path, needs in inside.items()}
@@ -140,6 +150,8 @@ class Samples:
                 return one_of([all_of((part, 1)), all_of((part, -1))], least=False)
             case "and" | "min" | "or" | "max" as operator, parts:
                 return one_of((all_of((part, 1)) for part in parts), least=operator in ("and", "min"))
+            case ("*", (Constant(factor), part)) | ("*" | "/", (part, Constant(factor))):
+                return all_of((part, -1 if factor < 0 else 1))
             case "*", parts if all(map(_is_not_negative, parts)):
                 return all_of(*((part, 1) for part in parts))
             case "/", (a, b) if _is_not_negative(a) and _is_not_negative(b):

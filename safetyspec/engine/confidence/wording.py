@@ -9,7 +9,7 @@ from safetyspec.core.number import Number
 from safetyspec.core.results import Result
 from safetyspec.core.terms import Term, leaves
 from safetyspec.engine.confidence.bounds import Ends
-from safetyspec.engine.confidence.estimate import Method
+from safetyspec.engine.confidence.estimate import Method, is_truth
 from safetyspec.engine.confidence.evaluator import Bounded
 from safetyspec.engine.confidence.pairing import Difference, paired
 from safetyspec.engine.reading import verdict
@@ -20,41 +20,39 @@ from safetyspec.spec.parts import Requirement
 
 MOST_ROWS = 10**10
 _LISTED = 8
+_COUNTABLE = 10**12  # more shares than this are the worlds of an interval
 
 
 def qualified(result: Result, requirement: Requirement, survey: Survey) -> Result:
-    evaluator = survey.worst
+    evaluator, claim = survey.worst, requirement.claim
     assert isinstance(evaluator, Bounded)
     if result.verdict == "fail":
-        evaluator = evaluator.for_failing
-    used = dict.fromkeys(_methods(requirement.claim, evaluator))
-    if not used:
+        evaluator = evaluator.for_failing or evaluator
+    if not (used := dict.fromkeys(_methods(claim, evaluator))):
         return result
-    result = replace(result, method=", ".join(str(method) for method in used if method) or "none")
-    if any(used):
-        result = _with_bounds(result, requirement, evaluator, any(each and each.approximate for each in used))
-    if result.verdict != "inconclusive" or not any(used):
+    methods = list(filter(None, used))
+    if not methods:
+        return replace(result, method="none")
+    result = replace(result, method=", ".join(map(str, methods)))
+    result = _with_bounds(result, requirement, evaluator, any(method.approximate for method in methods))
+    if result.verdict != "inconclusive" or verdict(evaluator.number(claim)) != "inconclusive":
         return result
-    if (
-        evaluator.for_failing is not evaluator
-        and verdict(evaluator.number(paired(requirement.claim))) == "fail"
-    ):
-        reason = "this world alone would fail, but among so many worlds that can be chance"
-        result = replace(result, reasons=(*result.reasons, reason))
-    if needed := _rows_needed(result.rows, requirement.claim, evaluator):
-        reason = f"about {needed:,} rows like these would settle it"
-        return replace(result, rows_needed=needed, reasons=(*result.reasons, reason))
-    return result
+    reasons = list(result.reasons)
+    if verdict(evaluator.unconfirmed(claim)) == "fail":
+        reasons.append("this world alone would fail, but as the worst of many it may do so by chance")
+    if needed := _rows_needed(result.rows, claim, evaluator):
+        reasons.append(f"about {needed:,} rows like these would settle it")
+    return replace(result, rows_needed=needed, reasons=tuple(reasons))
 
 
 def _methods(term: Term, evaluator: Bounded) -> Iterator[Method | None]:
     """Those of the estimates in a term, with None for one that has none."""
-    known = evaluator.inquiry.methods
+    known = evaluator.assessment.methods
     for leaf in leaves(paired(term)):
         if leaf in known:
             yield known[leaf]
         elif isinstance(leaf, Measure):
-            yield from (known[each] for each in evaluator.inquiry.samples.inputs(leaf, ()) if each in known)
+            yield from (known[each] for each in evaluator.samples.inputs(leaf) if each in known)
         elif isinstance(leaf, Compound):
             for part in leaf.parts:
                 yield from _methods(part, evaluator)
@@ -62,37 +60,30 @@ def _methods(term: Term, evaluator: Bounded) -> Iterator[Method | None]:
 
 def _with_bounds(result: Result, requirement: Requirement, evaluator: Bounded, approximate: bool) -> Result:
     assert result.confidence is not None
-    level = "about " * approximate + figure(result.confidence, [1], percent=True, digits=6)
-    subject = requirement.subject and paired(requirement.subject.term)
-    parts = [each for each in dict.fromkeys(leaves(paired(requirement.claim))) if isinstance(each, Compound)]
-    bounded = {
-        part: ends for part in parts if (ends := _ends(evaluator.number(part))) and not _is_truth(part)
-    }
-    reasons = [
-        f"{part.text} is {_between(ends, replace(result, bounds=(), percent=False))}"
-        for part, ends in bounded.items()
-        if part != subject and not (subject and parts == [part] and part in leaves(subject))
-    ][:_LISTED]
-    if evaluator.shares > 1:
+    level = figure(result.confidence, [1], percent=True, digits=6) + " (approximate)" * approximate
+    subject = None if requirement.subject is None else paired(requirement.subject.term)
+    parts = (each for each in leaves(paired(requirement.claim)) if isinstance(each, Compound))
+    bounded = {part: ends for part in parts if not is_truth(part) and (ends := _ends(evaluator.number(part)))}
+    plain = replace(result, bounds=(), percent=False)
+    reasons = [f"{part.text} is {_between(ends, plain)}" for part, ends in bounded.items() if part != subject]
+    reasons = reasons[:_LISTED]
+    if 1 < evaluator.shares < _COUNTABLE:
         risk = figure(1 - result.confidence, percent=True)
         reasons.append(f"the risk of {risk} is shared among {figure(evaluator.shares)} bounds")
-    result = replace(result, reasons=(*result.reasons, *reasons))
-    if subject is None or result.value is None:
-        return replace(result, headline=f"{result.headline} at {level}")
-    # Held against its like on the same rows, a value is as uncertain as the difference of the two.
-    pair = next((part for part in bounded if isinstance(part, Difference) and subject in part.parts), None)
-    if pair is not None:
-        sign, difference = (1 if subject == pair.first else -1), evaluator.number(pair)
-        low, high = sorted(result.value + sign * (end - float(difference)) for end in bounded[pair])
-        return replace(result, interval=(low, high), headline=f"{result.headline}, compared at {level}")
-    if (interval := _ends(evaluator.number(subject))) is None:
-        return replace(result, headline=f"{result.headline}, compared at {level}")
-    said = _between(_telling(interval, result), result)
-    return replace(result, interval=interval, headline=f"{result.headline}, {said} at {level}")
-
-
-def _is_truth(part: Compound) -> bool:
-    return isinstance(part, Measure) and part.statistic.claim and part.inputs[-1] is not True
+    interval, said = None, "" if result.value is None else ", tested"
+    if subject is not None and result.value is not None:
+        # Held against its like on the same rows, a value is as uncertain as the difference of the two.
+        pair = next(
+            (part for part in bounded if isinstance(part, Difference) and subject in part.parts), None
+        )
+        if pair is not None:
+            sign, difference = (1 if subject == pair.first else -1), float(evaluator.number(pair))
+            low, high = sorted(result.value + sign * (end - difference) for end in bounded[pair])
+            interval = low, high
+        elif interval := _ends(evaluator.number(subject)):
+            said = f", {_telling(interval, result)}"
+    headline = f"{result.headline}{said} at {level}"
+    return replace(result, interval=interval, headline=headline, reasons=(*result.reasons, *reasons))
 
 
 def _ends(number: Number) -> Ends | None:
@@ -100,13 +91,14 @@ def _ends(number: Number) -> Ends | None:
     return None if number.reach is None or math.isnan(low) or math.isnan(high) else (low + 0.0, high + 0.0)
 
 
-def _telling(interval: Ends, result: Result) -> Ends:
+def _telling(interval: Ends, result: Result) -> str:
     """Against one limit, only the end that decides or that stands in the way of a pass."""
-    if len(result.bounds) != 1 or result.bounds[0][0] in ("=", "!="):
-        return interval
-    lower = (">" in result.bounds[0][0]) != (result.verdict == "fail")
-    end = interval[0 if lower else 1]
-    return interval if math.isinf(end) else (end, math.inf) if lower else (-math.inf, end)
+    if len(result.bounds) != 1 or result.bounds[0][0] in ("=", "!=") or math.isinf(result.bounds[0][1]):
+        return _between(interval, result)
+    low, high = interval
+    if (">" in result.bounds[0][0]) != (result.verdict == "fail"):
+        return "with no lower bound" if math.isinf(low) else f"at least {shown(low, result)}"
+    return "with no upper bound" if math.isinf(high) else f"at most {shown(high, result)}"
 
 
 def _between(ends: Ends, result: Result) -> str:
