@@ -13,9 +13,10 @@ from safetyspec.core.outcomes import Outcomes
 from safetyspec.core.terms import Column, Variable
 from safetyspec.models.data import spellings
 from safetyspec.models.data.engine import commas, double
-from safetyspec.models.data.source import Found
+from safetyspec.models.data.readings import Reading, parsed
+from safetyspec.models.data.source import Found, spelled
 from safetyspec.models.data.spellings import MARKS, ORDERS, Mark
-from safetyspec.models.data.survey import FEW, Contents, Reading, Survey
+from safetyspec.models.data.survey import FEW, Contents, Survey
 
 KEPT = "missing"
 
@@ -97,8 +98,8 @@ class Decoder:
             codes[cell] = known.find(_tidy(cell) if value is None else repr(value))
         if strangers := [cell for cell, code in codes.items() if code is None]:
             found = self._first(strangers)
-            message = f"{self._subject} holds {quoted(found.value)} on {found.place}, which is not a declared outcome"
-            raise Fault("undeclared-value", message, hint=suggestion(found.value, known.names, "outcomes"))
+            hint = suggestion(found.value, known.names, "outcomes")
+            raise self._fault(found, "undeclared-value", "is not a declared outcome", hint)
         return self._listed(known, {cell: code for cell, code in codes.items() if code is not None})
 
     def _as_numbers(self) -> Decoded:
@@ -121,12 +122,7 @@ class Decoder:
             keys = {cell: "1" if outcomes.truth(key) else "0" for cell, key in keys.items()}
         chosen = {keys[cell]: names[cell] for cell in sorted(names, key=self._contents.counts.__getitem__)}
         order = sorted(chosen, key=lambda key: ((value := outcomes.number(key)) is None, value or 0, key))
-        seen = Outcomes(chosen[key] for key in order).completed()
-        if seen.yes_no:
-            seen, order = (
-                Outcomes(sorted(seen.names, key=lambda name: bool(outcomes.truth(name)))),
-                ["0", "1"],
-            )
+        seen = Outcomes(chosen[key] for key in order)
         codes = {key: code for code, key in enumerate(order)}
         return self._listed(seen, {cell: codes[key] for cell, key in keys.items()})
 
@@ -175,7 +171,7 @@ class Decoder:
                 problem = f'is not a number with "{told}" as its decimal mark'
                 raise self._holds(strangers, "not-a-number", problem, "correct the cell, or change decimal")
             return told
-        cells = sorted({*self._present, *survey.samples[self._name]} - self._gaps)
+        cells = sorted({*self._present, *survey.samples[self._name].cells} - self._gaps)
         shown = spellings.marks_shown(cells)
         if reading.mark and self._contents.fractions and shown and reading.mark not in shown:
             raise self._ambiguous(list(shown.values()), "does not go with the other numbers")
@@ -195,7 +191,7 @@ class Decoder:
     def _customary_mark(self, doubtful: Collection[str]) -> Mark | None:
         """The mark for a column of numbers like 1,234, if the rest of the file leaves no doubt."""
         shown = set(spellings.marks_shown(self._survey.neighbours()))
-        usual: Mark = "," if any(part.decimal_commas for part in self._survey.source.parts) else "."
+        usual = self._survey.source.usual_mark
         written = {mark for mark in MARKS if any(mark in cell for cell in doubtful)}
         if len(shown) == 1 and shown in ({usual}, written):
             return shown.pop()
@@ -210,17 +206,15 @@ class Decoder:
             raise self._fault(self._first_where(test), "out-of-range", problem)
 
     def _first(self, cells: Iterable[str]) -> Found:
-        source = self._survey.source
-        key = Reading(self._contents.reading.key).spelling
-        if self._contents.reading.number:
-            key = Reading(source.alias(self._name)).spelling
-        return self._first_where(f"{key} IN ({commas(map(source.engine.text, list(cells)[:FEW]))})")
+        reading, text = self._contents.reading, self._survey.source.engine.text
+        key = reading.key if reading.number else spelled(reading.key)
+        return self._first_where(f"{key} IN ({commas(map(text, list(cells)[:FEW]))})")
 
     def _first_where(self, test: str) -> Found:
-        source = self._survey.source
-        shown = Reading(source.alias(self._name)).spelling
+        source, reading = self._survey.source, self._contents.reading
+        selected = f"row_at, {spelled(source.alias(self._name))} AS shown"
         return source.first(
-            [self._name], lambda rows: f"SELECT row_at, {shown} AS shown FROM {rows} WHERE {test}"
+            [self._name], lambda rows: f"SELECT {selected} FROM {parsed(rows, [reading])} WHERE {test}"
         )
 
     def _fault(self, found: Found, code: str, problem: str, hint: str | None = None) -> Fault:

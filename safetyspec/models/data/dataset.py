@@ -1,19 +1,18 @@
 """A source with its columns decoded as they are needed, and with what each of its rows weighs."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 from math import inf
 
 import numpy as np
 
 from safetyspec.core.diagnostics import Fault
-from safetyspec.core.interval import Array
 from safetyspec.core.number import Number
-from safetyspec.core.terms import TRUE, Term, apply, columns
+from safetyspec.core.terms import TRUE, Term, apply
 from safetyspec.models.data.columns import Declaration, Decoded, Decoder, quoted
 from safetyspec.models.data.program import Program
-from safetyspec.models.data.source import Found
-from safetyspec.models.data.survey import Reading, Survey
+from safetyspec.models.data.source import Found, spelled
+from safetyspec.models.data.survey import Survey
 from safetyspec.models.rows import Rows
 
 # Beside the columns of any rows: the sum of the squared weights behind each. No name starts with a space.
@@ -25,7 +24,6 @@ class Dataset:
         self.survey, self.source, self.engine = survey, survey.source, survey.source.engine
         self._declared, self._keep = declared, keep
         self._decoded: dict[str, Decoded | Fault] = {}
-        self._cubed: dict[str, Array] = {}
         self.count: Term = TRUE  # how many times a row occurred
         self.weight: Term = TRUE  # of each of those times
 
@@ -70,27 +68,8 @@ class Dataset:
 
     def first(self, program: Program, name: str, test: str) -> Found:
         """The first row that passes a test on a program's values, and its cell in a column."""
-        shown = Reading(self.source.alias(name)).spelling
+        shown = spelled(self.source.alias(name))
         return self.source.first(
             program.names,
             lambda rows: f"SELECT row_at, {shown} AS shown FROM {program.over(rows)} WHERE {test}",
         )
-
-    def in_cube(self, names: frozenset[str]) -> bool:
-        return (names | columns(self.mass)) <= self.survey.cube.spellings.keys()
-
-    def cube(self, names: Iterable[str]) -> Rows:
-        """Some columns of the cube. Where a count or a weight is missing, the row's weight is NaN."""
-        cells = {name: self._decoded_cube(name) for name in {*names, *columns(self.mass)}}
-        rows = Rows(cells, Number.exact(self.survey.cube.counts))
-        count, weight = rows.compute(self.count).value, rows.compute(self.weight)
-        counts = rows.weight.value * np.where(np.isnan(count), 1, count)
-        mass = Number.exact(rows.weight.value * count)
-        mass = mass if self.weight == TRUE else mass * weight
-        return Rows({**cells, SQUARES: mass.value * weight.value}, mass, counts)[~mass.is_zero]
-
-    def _decoded_cube(self, name: str) -> Array:
-        if name not in self._cubed:
-            values = self.column(name).values
-            self._cubed[name] = np.array([values[cell] for cell in self.survey.cube.spellings[name]], float)
-        return self._cubed[name]

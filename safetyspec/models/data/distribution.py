@@ -14,6 +14,7 @@ from safetyspec.core.number import Number
 from safetyspec.core.terms import TRUE, Column, Constant, Term, all_of, apply, columns, leaves
 from safetyspec.models.data import orderings
 from safetyspec.models.data.columns import missing_cells
+from safetyspec.models.data.cube import Cubed
 from safetyspec.models.data.dataset import SQUARES, Dataset
 from safetyspec.models.data.orderings import Group, Ordering, Tail
 from safetyspec.models.data.selection import Scope, Selection, prepared, scope_of
@@ -54,6 +55,7 @@ class DataDistribution(Distribution):
     ) -> None:
         """`span` is that of `where`."""
         self.dataset, self.missing, self.span, self._where = dataset, missing, span, where
+        self._cube = Cubed(dataset)
         self._summaries: list[Summary] = []
         self._requests = Batch[Request, Summary](self._summarise)
         self.tails = Batch[tuple[Ordering, Constant], Mapping[Group, Tail]](
@@ -99,13 +101,13 @@ class DataDistribution(Distribution):
         """The terms as they are computed, their scope, and the columns that are read if the cube has them all."""
         terms = tuple(prepared(self.dataset, term) for term in terms)
         scope = scope_of(self.dataset, where, events, by, terms + reads)
-        names = columns(*terms, *scope.keys)
-        return terms, scope, names if self.dataset.in_cube(names) else None
+        needed = (*terms, *scope.keys, self.dataset.mass)
+        return terms, scope, columns(*needed) if all(map(self._cube.computes, needed)) else None
 
     def _select(self, scope: Scope, source: Summary | frozenset[str]) -> Selection:
         if isinstance(source, Summary):
             return Selection(scope, source.rows, source.key)
-        return Selection(scope, self.dataset.cube(source), lambda term: term)
+        return Selection(scope, self._cube.rows(source), lambda term: term)
 
 
 class Chosen(NamedTuple):
@@ -178,7 +180,7 @@ class Sample(Model):
         if asked.cubed is not None:
             table, condition, _ = self._choose(asked, asked.cubed)
             return table.extent(asked.terms[0], condition)
-        summary = self._data.summary(Request(asked.scope.keys, frozenset(asked.terms)))
+        summary = self._data.summary(Request(asked.scope.keys, frozenset(asked.terms), ends=True))
         table, condition, _ = self._choose(asked, summary)
         low, high = (table.extent(summary.of(asked.terms[0], end), condition) for end in ("low", "high"))
         return Number.stack([low[0], high[1]])

@@ -21,9 +21,13 @@ _SETTINGS: dict[str, str | bool] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
     "enable_external_file_cache": False,
-    # Pushed down, a filter writes shared subexpressions out in full. And every join here has its small
-    # table on the right already, which guesses about the size of a file would only spoil.
-    "disabled_optimizers": "filter_pushdown,join_order,build_side_probe_side",
+}
+_UNWANTED_OPTIMIZERS = {
+    "filter_pushdown",  # writes shared subexpressions out in full; without it, a join needs ON, not USING
+    "join_order",  # every join here has its small table on the right already
+    "build_side_probe_side",
+    "common_subplan",  # keeps rows in memory that are cheaper read twice
+    "type_pushdown",  # makes TRY_CAST on a CSV column raise
 }
 
 
@@ -36,10 +40,12 @@ class DuckDB(Engine):
             "memory_limit": f"{max(1000, _MEBIBYTES_PER_THREAD * threads)}MiB",
         }
         self.connection = duckdb.connect(config={**_SETTINGS, **memory})
-        self.connection.execute(
-            "SET enable_progress_bar_print = false; SET enable_progress_bar = true; SET progress_bar_time = 0;"
-            "SET pandas_analyze_sample = 1000000000"  # or a late 0.4 among whole numbers becomes 0
-        )
+        known = self.connection.execute("SELECT name FROM duckdb_optimizers()").fetchall()
+        self.connection.execute(f"""
+            SET disabled_optimizers = '{",".join(name for (name,) in known if name in _UNWANTED_OPTIMIZERS)}';
+            SET enable_progress_bar_print = false; SET enable_progress_bar = true; SET progress_bar_time = 0;
+            SET pandas_analyze_sample = 1000000000 -- or a late 0.4 among whole numbers becomes 0
+        """)
         self._scratch, self._watch, self._serial = scratch, watch, count()
 
     def close(self) -> None:

@@ -4,7 +4,7 @@ Equal values are added up, and then cut into narrow bands. The weight above a va
 its own, plus a running sum within its band, so that no sort spans the data and the engine can spill or share it.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -37,11 +37,14 @@ class Tail(NamedTuple):
 
 
 class _Query:
-    """`placed` has a row for each distinct value `x` of each group, with its error `e`, the weights `p` and `n` of
-    its positives and negatives, those above it (`p_above`, `n_above`) and those in all (`p_all`, `n_all`)."""
+    """Totals over the relation `placed`, which has a row for each distinct value `x` of each group.
 
-    def __init__(self, dataset: Dataset, orderings: Sequence[Ordering], merge_ties: bool) -> None:
-        self._dataset, self._merge_ties = dataset, merge_ties
+    Beside `x` are its error `e`, the weights `p` and `n` of its positives and its negatives, the weights
+    above it (`p_above`, `n_above`), and those of the whole group (`p_all`, `n_all`).
+    """
+
+    def __init__(self, dataset: Dataset, orderings: Sequence[Ordering]) -> None:
+        self._dataset = dataset
         self._program, self._stack = program, stack = dataset.program(), Stack(len(orderings))
         self._by = stack.slots("g", [[program.value(term).sql for term in each.by] for each in orderings])
         self._widths = [len(each.by) for each in orderings]
@@ -53,47 +56,72 @@ class _Query:
             "yes": stack.pick([program.value(each.positive).sql for each in orderings]),
             "m": program.value(dataset.mass).sql,
         }
+        self._keys = ["layer", *self._by, "band"]
+        self._band = commas(self._keys)
+        self._within = f"PARTITION BY {self._band} ORDER BY x DESC"
+        self._same_band = " AND ".join(f"{key} = its_{key}" for key in self._keys)
+        # Counts add up exactly as they are.
+        self._total = "sum({})".format if dataset.weight == TRUE else dataset.engine.total
+        self._weights = f"{self._total('m * yes')} AS p, {self._total('m * (1 - yes)')} AS n, count(*) AS k"
 
     def run(
-        self, totals: dict[str, str], table: str, *more: str
-    ) -> Iterable[tuple[int, Group, dict[str, float]]]:
-        groups = commas(["layer"], self._by, more)
+        self, points: Callable[[str], str], totals: dict[str, str], table: str, *more: str
+    ) -> Iterator[tuple[int, Group, dict[str, float]]]:
+        """`points` adds up the rows that it is given, in one of the three ways that follow."""
+        groups = commas(self._keys[:-1], more)
         final = f"SELECT {groups}, sum(k) AS k, {aliased(totals)} FROM {table} GROUP BY {groups}"
-        found = self._dataset.source.scan(self._program.names, lambda rows: f"{self._placed(rows)} {final}")
+        found = self._dataset.source.scan(
+            self._program.names, lambda rows: self._placed(rows, points) + final
+        )
         for values in zip(*(column.tolist() for column in found.values()), strict=True):
             row = dict(zip(found, values, strict=True))
             layer = int(row["layer"])
             yield layer, tuple(row[slot] for slot in self._by)[: self._widths[layer]], row
 
-    def _placed(self, rows: str) -> str:
-        # Counts add up exactly as they are.
-        total = "sum({})".format if self._dataset.weight == TRUE else self._dataset.engine.total
-        group, stacked = commas(["layer"], self._by), self._stack.of(self._program.over(rows))
-        cells = f"(SELECT layer, {aliased(self._by, self._cells)} FROM {stacked} WHERE {self._kept} = 1)"
-        points = f"""(SELECT *, {_BAND} AS band FROM (
-            SELECT {group}, x, max(e) AS e, {total("m * yes")} AS p, {total("m * (1 - yes)")} AS n, count(*) AS k
-            FROM {cells} WHERE m > 0 AND x IS NOT NULL GROUP BY {group}, x))"""
-        within = f"PARTITION BY {group}, band ORDER BY x DESC"
-        if self._merge_ties:
-            apart = f"CASE WHEN lag(x) OVER ({within}) - x <= lag(e) OVER ({within}) + e THEN NULL ELSE x END"
-            runs = (
-                f"SELECT *, min(apart) OVER ({within}) AS run FROM (SELECT *, {apart} AS apart FROM {points})"
-            )
-            points = f"""(SELECT {group}, band, run AS x, max(e) AS e, {total("p")} AS p, {total("n")} AS n,
-                sum(k) AS k FROM ({runs}) GROUP BY {group}, band, run)"""
-        before = "ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING"
-        offsets = commas(
-            f"coalesce({total(w)} OVER (PARTITION BY {group} ORDER BY band DESC {before}), 0) AS {w}_before, "
-            f"{total(w)} OVER (PARTITION BY {group}) AS {w}_all"
-            for w in "pn"
-        )
-        running = commas(f"coalesce({total(w)} OVER ({within} {before}), 0) AS {w}_within" for w in "pn")
-        return f"""WITH points AS {points},
-            bands AS (SELECT {group}, band, {total("p")} AS p, {total("n")} AS n FROM points GROUP BY {group}, band),
-            placed AS (
+    def distinct(self, cells: str) -> str:
+        return f"SELECT {self._band}, x, max(e) AS e, {self._weights} FROM {cells} GROUP BY {self._band}, x"
+
+    def merged(self, cells: str) -> str:
+        """With values that only rounding tells apart as one."""
+        tied = f"lag(x) OVER ({self._within}) - x <= lag(e) OVER ({self._within}) + e"
+        starts = f"SELECT *, CASE WHEN {tied} THEN NULL ELSE x END AS start FROM ({self.distinct(cells)})"
+        runs = f"SELECT *, min(start) OVER ({self._within}) AS run FROM ({starts})"
+        return f"""SELECT {self._band}, run AS x, {self._total("p")} AS p, {self._total("n")} AS n, sum(k) AS k
+            FROM ({runs}) GROUP BY {self._band}, run"""
+
+    def coarse(self, cells: str, shares: str) -> str:
+        """With each band as one value, its mean, unless a tail may end in it."""
+        edges = f"""SELECT DISTINCT {commas(f"its_{key}" for key in self._keys)}
+            FROM bands JOIN {shares} ON its_layer = asked_layer
+            WHERE p_before <= (tail + 2 * slack) * p_all AND p_before + p_band >= (tail - 2 * slack) * p_all"""
+        mean = f"{self._total('m * x')} / {self._total('m')}"
+        return f"""SELECT {self._band}, CASE WHEN min(x) = max(x) THEN min(x) ELSE {mean} END AS x,
+                max(e) AS e, {self._weights}
+            FROM {cells} LEFT JOIN ({edges}) ON {self._same_band}
+            GROUP BY {self._band}, CASE WHEN its_band IS NOT NULL THEN x END"""
+
+    def _placed(self, rows: str, points: Callable[[str], str]) -> str:
+        group, stacked = commas(self._keys[:-1]), self._stack.of(self._program.over(rows))
+        kept = f"SELECT layer, {aliased(self._by, self._cells)} FROM {stacked} WHERE {self._kept} = 1"
+        cells = f"(SELECT *, {_BAND} AS band FROM ({kept}) WHERE m > 0 AND x IS NOT NULL)"
+
+        def above(weight: str, order: str) -> str:
+            frame = "ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING"
+            return f"coalesce({self._total(weight)} OVER ({order} {frame}), 0)"
+
+        bands = {f"its_{key}": key for key in self._keys} | {"p_band": "p"}
+        for weight in "pn":
+            bands[f"{weight}_before"] = above(weight, f"PARTITION BY {group} ORDER BY band DESC")
+            bands[f"{weight}_all"] = f"{self._total(weight)} OVER (PARTITION BY {group})"
+        running = {f"{weight}_within": above(weight, self._within) for weight in "pn"}
+        # The rows are read twice, which costs less than keeping them.
+        return f"""WITH bands AS (
+                SELECT {aliased(bands)}
+                FROM (SELECT {self._band}, {self._weights} FROM {cells} GROUP BY {self._band})
+            ), placed AS (
                 SELECT *, p_before + p_within AS p_above, n_before + n_within AS n_above
-                FROM (SELECT *, {running} FROM points)
-                JOIN (SELECT {group}, band, {offsets} FROM bands) USING ({group}, band))"""
+                FROM (SELECT *, {aliased(running)} FROM ({points(cells)})) JOIN bands ON {self._same_band}
+            ) """
 
 
 def _drift(dataset: Dataset, rows: Array) -> Array:
@@ -110,26 +138,28 @@ def tails(
     drift = float(_drift(dataset, dataset.survey.rows))
     shares = dataset.engine.load(
         question=list(map(float, range(len(questions)))),
-        its_layer=[float(layers[ordering]) for ordering, _ in questions],
+        asked_layer=[float(layers[ordering]) for ordering, _ in questions],
         tail=[share.value for _, share in questions],
         slack=[share.error + drift * share.value for _, share in questions],
     )
     reached, finite = "p_above <= (tail + slack) * p_all", f"abs(x) < {INFINITY}"
+    near = f"{reached} AND p_above + p >= (tail - slack) * p_all AND {finite}"
     taken = "greatest(least(p, tail * p_all - p_above), 0) / p_all"
     totals = {
         "edge": f"min(CASE WHEN {reached} THEN x END)",
         "edge_off": f"min_by(e, CASE WHEN {reached} THEN x END)",
-        "near": f"max(CASE WHEN {reached} AND p_above + p >= (tail - slack) * p_all AND {finite} THEN abs(x) ELSE 0 END)",
+        "near": f"max(CASE WHEN {near} THEN abs(x) ELSE 0 END)",
         "amount": dataset.engine.total(f"CASE WHEN {finite} THEN x * {taken} ELSE 0 END"),
         "beyond": f"sum(CASE WHEN NOT {finite} AND {taken} > 0 THEN x ELSE 0 END)",
         "magnitude": f"sum(CASE WHEN {finite} THEN abs(x) * {taken} ELSE 0 END)",
         "off": f"sum(e * {taken})",
     }
     answers: dict[tuple[Ordering, Constant], dict[Group, Tail]] = {question: {} for question in questions}
-    query = _Query(dataset, list(layers), merge_ties=False)
-    for _, group, row in query.run(totals, f"placed JOIN {shares} ON layer = its_layer", "question"):
+    query = _Query(dataset, list(layers))
+    table = f"placed JOIN {shares} ON layer = asked_layer"
+    for _, group, row in query.run(lambda cells: query.coarse(cells, shares), totals, table, "question"):
         _, share = question = questions[int(row["question"])]
-        summing = drift + ROUNDOFF * (3 + dataset.engine.roundings(row["k"]))
+        summing = drift + ROUNDOFF * (4 + 2 * dataset.engine.roundings(row["k"]))
         error = row["off"] + summing * row["magnitude"] + (share.error + drift * share.value) * row["near"]
         amount = Number(np.float64(row["amount"] + row["beyond"]), np.float64(error))
         answers[question][group] = Tail(Constant(row["edge"], row["edge_off"]).number, amount / share.number)
@@ -152,10 +182,9 @@ def placements(dataset: Dataset, asked: Iterable[Ordering]) -> Mapping[Ordering,
         "n_rows": "max(n_all)",
     }
     answers: dict[Ordering, dict[Group, Placements]] = {ordering: {} for ordering in orderings}
-    query = _Query(
-        dataset, orderings, merge_ties=not all(isinstance(each.value, Column) for each in orderings)
-    )
-    for layer, group, row in query.run(totals, "placed WHERE p_all > 0 AND n_all > 0"):
+    query = _Query(dataset, orderings)
+    points = query.distinct if all(isinstance(each.value, Column) for each in orderings) else query.merged
+    for layer, group, row in query.run(points, totals, "placed WHERE p_all > 0 AND n_all > 0"):
         drift, first = _drift(dataset, row["k"]), 1 - row["mean"]
         error = (4 * drift + ROUNDOFF * dataset.engine.roundings(row["k"])) * row["mean"]
         negatives, positives = (

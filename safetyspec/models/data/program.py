@@ -9,6 +9,7 @@ from safetyspec.models.data import arithmetic
 from safetyspec.models.data.arithmetic import EXACT, Value
 from safetyspec.models.data.columns import Decoded
 from safetyspec.models.data.engine import UNDEFINED, commas, double
+from safetyspec.models.data.readings import parsed
 from safetyspec.models.data.source import Source
 
 
@@ -43,6 +44,7 @@ class Program:
                 joins.append(
                     f"LEFT JOIN {table} ON {key} = TRY_CAST({spelling} AS {self._source.type(name)})"
                 )
+        rows = parsed(rows, (self._column(name).reading for name in self._books))
         relation = f"(SELECT * FROM {rows} {' '.join(joins)})"
         for level in sorted(self._bindings):
             relation = f"(SELECT *, {commas(self._bindings[level])} FROM {relation})"
@@ -60,6 +62,8 @@ class Program:
         operands = [self.value(argument) for argument in term.arguments]
         if term.operator == "lookup":
             return self._bind(arithmetic.look_up(operands[0], term.table, engine), operands)
+        if term.operator == "^" and term.arguments[1] == Constant(2.0):
+            return self.value(Apply("*", term.arguments[:1] * 2))  # many times faster
         operator = arithmetic.OPERATORS[term.operator]
         while term.operator in arithmetic.FOLDED and len(operands) > 2:
             pairs = [operands[start : start + 2] for start in range(0, len(operands), 2)]
@@ -77,7 +81,7 @@ class Program:
         if entries:
             sources.append(entry := f"{self._source.alias(name)}_{len(book)}")
             book[entry] = entries
-        cell = self._bind(Value(f"coalesce({commas(sources, [UNDEFINED])})"), [])
+        cell = self._bind(Value(f"coalesce({commas(sources or [UNDEFINED])})"), [])
         whole = (
             all(float(entry).is_integer() for entry in entries.values()) and not decoded.variable.continuous
         )

@@ -9,11 +9,17 @@ from typing import NamedTuple
 from safetyspec.core.diagnostics import Fault
 from safetyspec.core.interval import Array
 from safetyspec.models.data.engine import Engine, Type, Unreadable, commas
+from safetyspec.models.data.spellings import Mark
 
 
 def identity(name: str) -> str:
     """The same for all spellings of a column's name."""
     return unicodedata.normalize("NFC", " ".join(name.split()).casefold())
+
+
+def spelled(cell: str) -> str:
+    """A cell as text, in SQL."""
+    return f"coalesce(CAST({cell} AS STRING), '')"
 
 
 class Field(NamedTuple):
@@ -60,6 +66,10 @@ class Source:
             for key, fields in part.named.items():
                 self.names.setdefault(key, fields[0].name.strip())
         self._aliases = {name: f"c{index}" for index, name in enumerate(self.names.values())}
+
+    @property
+    def usual_mark(self) -> Mark:
+        return "," if any(part.decimal_commas for part in self.parts) else "."
 
     def alias(self, name: str) -> str:
         """What a column is called in SQL, which so never holds a user's name."""
@@ -127,7 +137,7 @@ class Source:
                 raise Fault("missing-column", f'{part.label} has no column "{name}", which other files have')
             if len(fields) < 2:
                 continue
-            first, *others = (f"coalesce(trim(CAST({field.sql} AS STRING)), '')" for field in fields)
+            first, *others = (f"trim({spelled(field.sql)})" for field in fields)
             differ = f"({' OR '.join(f'{first} <> {other}' for other in others)}) AS differ"
             if found := self._first(part, differ, "SELECT row_at, '' AS shown FROM {} WHERE differ".format):
                 message = f'{len(fields)} columns are named "{name}", and they differ on {found.place}'

@@ -32,12 +32,14 @@ class Request:
     means: frozenset[Term] = frozenset()
     # Of terms among the means, each less its mean in the summary's row.
     products: frozenset[tuple[Term, ...]] = frozenset()
+    ends: bool = False  # whether the least and greatest of each of the means are wanted with their errors
 
     def __or__(self, other: "Request") -> "Request":
-        return Request(self.keys | other.keys, self.means | other.means, self.products | other.products)
+        ends = self.ends or other.ends
+        return Request(self.keys | other.keys, self.means | other.means, self.products | other.products, ends)
 
     def __le__(self, other: "Request") -> bool:
-        return self.keys <= other.keys and self.means <= other.means and self.products <= other.products
+        return all(mine <= vars(other)[part] for part, mine in vars(self).items())
 
 
 def factors(product: Sequence[Term]) -> Iterator[tuple[tuple[Term, ...], tuple[Term, ...]]]:
@@ -149,10 +151,9 @@ class _Query:
         for slot in self._means:
             totals |= self._sums(slot, slot, f"{slot}e") | {f"{slot}n": f"count({slot})"}
             for end, pick in (("low", "min"), ("high", "max")):
-                totals |= {
-                    f"{slot}{end}": f"{pick}({slot})",
-                    f"{slot}{end}off": f"{pick}_by({slot}e, {slot})",
-                }
+                totals[f"{slot}{end}"] = f"{pick}({slot})"
+                if any(summary.request.ends for summary in self._summaries):
+                    totals[f"{slot}{end}off"] = f"{pick}_by({slot}e, {slot})"
         if products := self._products():
             table = self._centred(table, groups)
             totals |= {f"{slot}centre": f"max({slot}c)" for slot in self._means}
@@ -212,7 +213,8 @@ def _rows(dataset: Dataset, summary: Summary, found: dict[str, Array]) -> Rows:
     for slot in (f"x{index}" for index in range(len(summary.means))):
         undefined = np.where(found[f"{slot}n"] < found["n"], np.nan, 0.0)
         ends = {end: found[f"{slot}{end}"] + undefined for end in ("low", "high")}
-        cells |= {f"{slot}{end}": Number(value, found[f"{slot}{end}off"]) for end, value in ends.items()}
+        for end, value in ends.items():
+            cells[f"{slot}{end}"] = Number(value, found.get(f"{slot}{end}off", 0 * value))
         finite = mean(slot)
         beyond = sum(np.where(np.isinf(end), end, undefined) for end in ends.values())
         cells[f"{slot}mean"] = Number(finite.value + beyond, finite.error)

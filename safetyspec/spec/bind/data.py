@@ -1,7 +1,7 @@
 """`data`: rows in files, or in a data frame that stands in for them."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,11 +14,13 @@ from safetyspec.core.terms import TRUE, Column, Variable
 from safetyspec.models.data.columns import Declaration
 from safetyspec.models.data.dataset import Dataset
 from safetyspec.models.data.distribution import DataDistribution
+from safetyspec.models.data.readings import Conventions
 from safetyspec.models.data.source import Source, identity
 from safetyspec.models.data.spellings import MARKS
-from safetyspec.models.data.survey import Conventions, Survey
+from safetyspec.models.data.survey import Survey
 from safetyspec.spec import draft
 from safetyspec.spec.bind.outline import Context, Outline, Use
+from safetyspec.syntax.tree import Comparison, Name, walk
 
 
 class Columns(Mapping[str, Variable]):
@@ -42,15 +44,21 @@ class Columns(Mapping[str, Variable]):
         return len(self._names)
 
 
-class Unread(dict[str, Variable]):
+class Unread(Mapping[str, Variable]):
     """The declared columns of a file that is not opened. Any other name may be a column too."""
 
-    def __missing__(self, name: str) -> Variable:
-        known = (variable for other, variable in self.items() if identity(other) == identity(name))
-        return next(known, Variable(name, Column(identity(name)), declared=False, unread=True))
+    def __init__(self, declared: Iterable[Variable]) -> None:
+        self._declared = {identity(variable.name): variable for variable in declared}
 
-    def __contains__(self, name: object) -> bool:
-        return isinstance(name, str) and identity(name) in map(identity, self)
+    def __getitem__(self, name: str) -> Variable:
+        key = identity(name)
+        return self._declared.get(key) or Variable(name, Column(key), declared=False, unread=True)
+
+    def __iter__(self) -> Iterator[str]:
+        return (variable.name for variable in self._declared.values())
+
+    def __len__(self) -> int:
+        return len(self._declared)
 
 
 def outline(declared: draft.Distribution, context: Context) -> Outline:
@@ -58,7 +66,7 @@ def outline(declared: draft.Distribution, context: Context) -> Outline:
     assert isinstance(data, draft.Data)
     declarations = {domain.name: _declaration(domain, context) for domain in domains}
     if not context.options.open_data:
-        unread = Unread({name: _unread(name, each, data) for name, each in declarations.items()})
+        unread = Unread(_unread(name, each, data) for name, each in declarations.items())
         return Outline(unread, None, sample=True, bare=frozenset(unread), unread=True)
 
     words = set(map(identity, [*context.words, *declarations]))
@@ -70,7 +78,9 @@ def outline(declared: draft.Distribution, context: Context) -> Outline:
         listed = {names[name] for name, each in declarations.items() if each.outcomes}
         conventions = Conventions(data.na_values, next((m for m in MARKS if m == data.decimal), None), listed)
         wanted = [name for key, name in source.names.items() if key in words]
-        survey = Survey(source, wanted, conventions)
+        survey = Survey(
+            source, wanted, conventions, list(filter(None, map(source.names.get, _cut(declared))))
+        )
         if not survey.rows:
             raise Fault("no-rows", f"{source.label} has no rows")
     dataset = Dataset(
@@ -101,6 +111,13 @@ def outline(declared: draft.Distribution, context: Context) -> Outline:
 
     columns = Columns(dataset, frozenset(faulty))
     return Outline(columns, complete, sample=True, bare=frozenset(names.values()), vet=vet)
+
+
+def _cut(declared: draft.Distribution) -> list[str]:
+    """The names that the distribution compares with something, as in `prediction: score >= 0.5`."""
+    parts = (part for whole in draft.expressions(declared) for part in walk(whole))
+    sides = (side for part in parts if isinstance(part, Comparison) for side in part.operands)
+    return [identity(side.parts[-1]) for side in sides if isinstance(side, Name)]
 
 
 def _declaration(domain: draft.Domain, context: Context) -> Declaration:
@@ -158,7 +175,9 @@ def _open_on_duckdb(replacement: Any, data: draft.Data, words: frozenset[str], c
         with located(written.span):
             found |= files.find(written.text, context.folder)
     for path in found:
-        context.record(path)
+        with suppress(OSError):  # opening it says what is wrong
+            if path.is_file():
+                context.record(path)
     # Patterns may overlap, and no row must count twice.
     found = dict({path.resolve(): (path, label) for path, label in found.items()}.values())
     label = listing(found.values(), most=3) or "the data frame"

@@ -63,7 +63,7 @@ def test_kinds(load):
     few, many, part, one = map(opened.variables.get, [" FEW", "many", "part", "one"])
     assert (few.outcomes.names, few.declared, few.term) == (("0", "1", "2"), False, Column("few"))
     assert (many.outcomes, many.continuous, part.outcomes, part.continuous) == (None, False, None, True)
-    assert one.outcomes.names == ("no", "yes")
+    assert one.outcomes.names == ("yes", "no")
 
 
 @pytest.mark.parametrize(

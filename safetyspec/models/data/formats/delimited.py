@@ -55,7 +55,7 @@ def _lines(path: Path) -> Iterator[Iterator[str]]:
 
 
 def _count_rows(path: Path, layout: Layout) -> int | None:
-    """None unless each line is one row. DuckDB refuses most other files, but lets some of their faults pass."""
+    """The lines below the header, or None if there are faults among them that DuckDB would let pass."""
     if layout.delimiter == " " or not layout.delimiter.isascii():
         return None
     with path.open("rb") as file:
@@ -76,19 +76,19 @@ def _count_rows(path: Path, layout: Layout) -> int | None:
 
 
 def _count_in(block: bytes, layout: Layout, header: bytes) -> int | None:
-    delimiter = re.escape(layout.delimiter.encode())
-    block = b"\n" + block.rstrip(b"\r\n") + b"\n"
-    if header in block and re.search(b"(?:\n|%b)%b\r?\n" % (BOM_UTF8, re.escape(header)), block):
-        return None
-    octets = np.frombuffer(block, np.uint8)
-    ends, between = octets == _NEWLINE, octets == ord(layout.delimiter)
-    if b'"' in block:
-        quoted = np.logical_xor.accumulate(octets == _QUOTE)
-        if np.any(ends & quoted) or (b' "' in block and re.search(b'[\n%b] +"' % delimiter, block)):
-            return None
-        between &= ~quoted
-    rows = int(np.count_nonzero(ends)) - 1
-    may_be_blank = np.any(ends[:-1] & ((octets[1:] <= _QUOTE) | between[1:]))
+    """The lines of a block. A costly test is run only if the first byte of some line calls for it."""
+    block = b"\n%b\n" % block.rstrip(b"\r\n")
+    octets, delimiter = np.frombuffer(block, np.uint8), re.escape(layout.delimiter.encode())
+    starts, following = octets[:-1] == _NEWLINE, octets[1:]
+    between, lines = following == ord(layout.delimiter), int(np.count_nonzero(starts))
+    may_be_blank = (starts & ((following <= _QUOTE) | between)).any()
     if may_be_blank and re.search(b'\n[ \t\r"%b]*\n' % delimiter, block):
         return None
-    return rows if np.count_nonzero(between) == rows * (len(layout.names) - 1) else None
+    may_be_header = header[:1] in block and (starts & (following == header[0])).any()
+    if (may_be_header and b"\n" + header in block) or (BOM_UTF8[:1] in block and BOM_UTF8 in block):
+        return None
+    if b'"' in block:
+        if b' "' in block and re.search(b'[\n%b] +"' % delimiter, block):
+            return None
+        between &= ~np.logical_xor.accumulate(following == _QUOTE)
+    return lines if np.count_nonzero(between) == lines * (len(layout.names) - 1) else None

@@ -28,7 +28,7 @@ def blocks(path: Path, skip: int = 0) -> Iterator[bytes]:
     with path.open("rb") as file:
         for _ in range(skip):
             file.readline()
-        while block := file.read(2**18):
+        while block := file.read(2**16):
             yield block + file.readline()
 
 
