@@ -8,8 +8,22 @@ from functools import reduce
 
 import numpy as np
 
-from safetyspec.core.interval import EVERYTHING, ONE, ROUNDOFF, ZERO, Array, Interval, hull, outward
+from safetyspec.core.interval import (
+    EVERYTHING,
+    ONE,
+    ROUNDOFF,
+    UNSURE,
+    ZERO,
+    Array,
+    Interval,
+    all_finite,
+    hull,
+    outward,
+)
 from safetyspec.core.number import Number, Operand, Reach, derive
+
+# What two equal numbers can come apart by, relatively, in being enclosed in bounds.
+_ENCLOSING = 10 * ROUNDOFF
 
 Image = Callable[[Interval], Interval]
 
@@ -75,9 +89,15 @@ def xlnx(x: Number) -> Number:
 
 def xlny(x: Number, y: Number) -> Number:
     """x ln y, which is 0 where x is."""
-    product = x * ln(y)
-    product = Number(np.where(x.value == 0, 0.0, product.value), product.error, product.reach)
-    return choose(Number.exact(x.is_zero), Number.exact(0), product)
+    log = ln(y)
+    product = Number(x.value, x.error) * Number(log.value, log.error)
+    return derive(
+        np.where(x.value == 0, 0.0, product.value),
+        product.error,
+        (x, log),
+        Interval.times_or_zero if x.reach is None or not np.isnan(log.bounds).any() else Interval.times,
+        lambda first, second: first.scaled(log.bounds).plus(second.scaled(x.bounds)),
+    )
 
 
 def power(base: Number, exponent: Number) -> Number:
@@ -130,7 +150,15 @@ def difference(a: Number, b: Operand) -> Number:
     """a − b, where infinity equals itself."""
     other = Number.of(b)
     gap = a - other
-    return Number(np.where(a.value == other.value, 0.0, gap.value), gap.error, gap.reach)
+    if all_finite(gap.value) and (gap.reach is None or all_finite(gap.bounds.low)):
+        return gap
+
+    def apart(first: Array, second: Array) -> Array:
+        return np.where(first == second, 0.0, first - second)
+
+    ends = outward(apart(a.bounds.low, other.bounds.high), apart(a.bounds.high, other.bounds.low))
+    reach = gap.reach and Reach(ends.where(np.isnan(gap.bounds).any(0), gap.bounds), gap.slope)
+    return Number(apart(a.value, other.value), gap.error, reach)
 
 
 def at_least(a: Number, b: Operand) -> Number:
@@ -140,10 +168,12 @@ def at_least(a: Number, b: Operand) -> Number:
     if gap.reach is None:
         return Number.exact(value)
     low, high = gap.bounds
-    settled = Interval(np.where(np.isnan(low), np.nan, low >= 0), np.where(np.isnan(high), np.nan, high >= 0))
-    # Over a box in which the gap moves by no more than rounding, the centre speaks for every world.
-    slack = 4 * gap.error
-    truth = Interval(value, value).where((low >= gap.value - slack) & (high <= gap.value + slack), settled)
+    nearest = np.minimum(np.abs(a.bounds.low), np.abs(Number.of(b).bounds.high))
+    # The sides are also equal where they only touch, and over a box in which only rounding parts them.
+    touching = (low > -_ENCLOSING * nearest) & (low > -np.inf)
+    level = (np.abs(gap.value) <= gap.error) & (np.maximum(-low, high) <= 5 * gap.error)
+    always = (low >= 0) | touching | level
+    truth = UNSURE.where(np.isnan(low) | np.isnan(high), Interval(1.0 * always, 1.0 * (always | (high >= 0))))
     step = Interval(0.0, np.where(truth.low == truth.high, 0.0, np.inf))
     return Number(value, np.zeros(value.shape), Reach(truth, gap.slope and gap.slope.scaled(step)))
 

@@ -11,9 +11,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from safetyspec.core.interval import EVERYTHING, ONE, ROUNDOFF, Array, Interval, outward
+from safetyspec.core.interval import EVERYTHING, ONE, ROUNDOFF, UNSURE, Array, Interval, all_finite, outward
 
 Operand: TypeAlias = "Number | float | np.ndarray[Any, Any]"
+_STEADY = 1e-9  # a total that moves by less than this share of itself is as good as constant
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -40,22 +41,24 @@ class Number:
     @staticmethod
     def exact(value: Array) -> "Number":
         value = np.asarray(value, float)
-        return Number(value, np.zeros(value.shape))
+        return Number(value[()], np.zeros(value.shape)[()])
 
     @staticmethod
     def of(value: Operand) -> "Number":
         """A number as read from text, where a whole number is exact and any other has been rounded once."""
         if isinstance(value, Number):
             return value
+        if isinstance(value, float | int):
+            return Number(np.float64(value), np.float64(ROUNDOFF * abs(value) if value % 1 > 0 else 0))
         floats = np.asarray(value, float)
         return Number(floats, np.where(floats == np.rint(floats), 0.0, ROUNDOFF * np.abs(floats)))
 
     @staticmethod
     def unknown(low: float, high: float, side: int, sides: int) -> "Number":
-        """Anything from `low` to `high`, which are the ends of one side of a box."""
+        """Anything from `low` to `high`, the ends of one side of a box, as they were before rounding."""
         centre, slope = Number.of(low / 2 + high / 2), np.zeros(sides)
-        slope[side] = np.nextafter(max(high - centre.value, centre.value - low), np.inf)
-        ends = Interval(np.float64(low), np.float64(high))
+        ends = Interval(Number.of(low).bounds.low, Number.of(high).bounds.high)
+        slope[side] = np.nextafter(max(ends.high - centre.value, centre.value - ends.low), np.inf)
         return Number(centre.value, centre.error, Reach(ends, Interval(slope, slope)))
 
     @staticmethod
@@ -63,7 +66,8 @@ class Number:
         """Join numbers of one shape along a new first axis."""
 
         def gather(intervals: Sequence[Interval]) -> Interval:
-            return Interval(*(np.stack(np.broadcast_arrays(*ends)) for ends in zip(*intervals, strict=True)))
+            shape = max(np.shape(each.low) for each in intervals)  # a flat slope has one side for all
+            return Interval(*map(np.array, zip(*(_spread(each, shape) for each in intervals), strict=True)))
 
         return derive(
             np.array([number.value for number in numbers], float),
@@ -83,6 +87,8 @@ class Number:
     def bounds(self) -> Interval:
         if self.reach is not None:
             return self.reach.bounds
+        if isinstance(self.error, float) and not self.error:
+            return Interval(self.value, self.value)
         low, high = self.value - self.error, self.value + self.error
         return outward(low, high, self.error > 0)
 
@@ -180,15 +186,18 @@ class Number:
 
     def clipped(self, low: float, high: float) -> "Number":
         """This number, which is known to lie between `low` and `high` whatever rounding did to it."""
-        reach = self.reach and Reach(self.bounds.each(lambda end: np.clip(end, low, high)), self.slope)
-        return Number(np.clip(self.value, low, high), self.error, reach)
+
+        def clip(array: Array) -> Array:
+            return np.minimum(np.maximum(array, low), high)
+
+        reach = self.reach and Reach(self.bounds.each(clip), self.slope)
+        return Number(clip(self.value), self.error, reach)
 
     def _summed(self, add: Callable[[Array], Array], roundings: Array) -> "Number":
         def total(parts: Interval) -> Interval:
             extra = (slice(None),) * np.ndim(roundings) + (None,) * (np.ndim(parts.low) - np.ndim(self.value))
             step = ROUNDOFF * (np.asarray(roundings)[extra] if np.ndim(roundings) else roundings)
-            low, high = (add(np.abs(np.where(np.isfinite(end), end, 0.0))) * step for end in parts)
-            return Interval(add(parts.low) - low, add(parts.high) + high)
+            return _added(parts, add, step)
 
         error = add(self.error) + ROUNDOFF * roundings * add(np.abs(self.value))
         return derive(add(self.value), error, (self,), total, total)
@@ -196,7 +205,7 @@ class Number:
     def sum(self, axis: int = 0) -> "Number":
         count = np.shape(self.value)[axis]
         roundings = _pairwise(count) if np.ndim(self.value) == 1 else count
-        return self._summed(lambda array: np.sum(array, axis), roundings)
+        return self._summed(lambda array: np.add.reduce(array, axis), roundings)
 
     def sum_runs(self, starts: Array) -> "Number":
         """The sum of each run of consecutive entries, given where the runs start."""
@@ -210,27 +219,48 @@ class Number:
         """Each weight over the sum. It is in its own denominator, which makes this tighter than `/`."""
         total = self.sum()
         value = self.value / total.value
-        error = (self.error * (1 - value) + value * (np.sum(self.error) - self.error)) / total.value
+        error = (self.error * (1 - value) + value * (np.add.reduce(self.error) - self.error)) / total.value
         error = error + ROUNDOFF * (1 + _pairwise(len(self))) * value
         if self.reach is None:
             return Number(value, error)
 
-        def others(parts: Interval) -> Interval:
-            return parts.each(lambda end: np.sum(end, 0) - end)
-
-        (low, high), rest = self.bounds, others(self.bounds)
-        share = outward(low / (low + rest.high), high / (high + rest.low), 2 + _pairwise(len(self)))
-        share = share.each(lambda end: np.minimum(end, 1.0) if np.sum(low) > 0 else end * np.nan)
+        (low, high), rest, whole = self.bounds, _others(self.bounds), total.bounds
+        least, most = np.maximum(high + rest.low, whole.low), np.minimum(low + rest.high, whole.high)
+        share = outward(low / most, high / least, 2).each(lambda end: np.minimum(end, 1.0))
 
         def slope(own: Interval) -> Interval:
-            change = own.scaled(ONE.plus(share.negated())).plus(others(own).scaled(share).negated())
-            return change.scaled(total.bounds.reciprocal())
+            assert total.slope is not None
+            if whole.high - whole.low <= _STEADY * whole.low:
+                change = own.plus(total.slope.scaled(share).negated())
+            else:
+                change = own.scaled(ONE.plus(share.negated())).plus(_others(own).scaled(share).negated())
+            return change.scaled(whole.reciprocal())
 
-        return derive(value, error, (self,), lambda _: share, slope)
+        return derive(value, error, (self,), lambda _: share if whole.low > 0 else UNSURE, slope)
+
+
+def _others(parts: Interval) -> Interval:
+    """For each entry, the sum of the others. Taking it from the total would lose the far smaller ones."""
+
+    def beside(array: Array) -> Array:
+        found = np.zeros(array.shape)
+        found[1:] += np.cumsum(array[:-1], 0)
+        found[:-1] += np.cumsum(array[:0:-1], 0)[::-1]
+        return found
+
+    return _added(parts, beside, ROUNDOFF * len(parts.low))
+
+
+def _added(parts: Interval, add: Callable[[Array], Array], step: Array) -> Interval:
+    """Sums, each of which rounding may have moved by a `step` times the size of what went in."""
+    low, high = (np.abs(end if all_finite(end) else np.where(np.isfinite(end), end, 0.0)) for end in parts)
+    return Interval(add(parts.low) - add(low) * step, add(parts.high) + add(high) * step)
 
 
 def _pairwise(count: Array) -> Array:
     """How many roundings an entry goes through when numpy sums `count` of them: in blocks, then in pairs."""
+    if isinstance(count, int) and count <= 16:
+        return max(count - 1, 0)
     return np.minimum(np.maximum(count - 1, 0), 16 + np.log2(np.maximum(count, 1)))
 
 
@@ -242,24 +272,35 @@ def derive(
     slope: Callable[..., Interval],
 ) -> Number:
     """The result of an operation, whose `bounds` and `slope` follow from those of its operands."""
-    finite = np.isfinite(value)
-    error = np.where(finite, error, 0.0)
-    if all(operand.reach is None for operand in operands):
+    if not (finite := all_finite(value)):
+        error = np.where(np.isfinite(value), error, 0.0)
+    if not any(operand.reach for operand in operands):
         return Number(value, error)
     shape = np.shape(value)
-    low, high = (np.broadcast_to(end, shape) for end in bounds(*(operand.bounds for operand in operands)))
+    found = bounds(*[operand.bounds for operand in operands])
+    if not all_finite(middle := found.low + found.high):
+        # Between the two infinities there may be an ∞ − ∞, a 0 · ∞ or a 0/0 that no corner shows.
+        found = UNSURE.where(np.isnan(middle), found)
+    found = _spread(found, shape)
     slopes = [operand.slope for operand in operands]
-    if any(each is None for each in slopes):
-        return Number(value, error, Reach(Interval(low, high)))
+    if None in slopes:
+        return Number(value, error, Reach(found))
     change = slope(*slopes)
-    change = change.where(~(np.isnan(change.low) | np.isnan(change.high)), EVERYTHING)
-    change = change.each(lambda end: np.broadcast_to(end, (*shape, np.shape(end)[-1])))
+    if not all_finite(change.low + change.high):
+        change = EVERYTHING.where(np.isnan(change.low) | np.isnan(change.high), change)
+    change = _spread(change, (*shape, np.shape(change.low)[-1]))
     # The mean value theorem gives a second enclosure, whose excess shrinks with the square of the box.
-    radius = np.sum(change.magnitude().high, -1) + error
-    centred = outward(value - radius, value + radius, radius > 0).where(finite, EVERYTHING)
-    return Number(
-        value, error, Reach(Interval(np.maximum(low, centred.low), np.minimum(high, centred.high)), change)
-    )
+    radius = np.add.reduce(np.maximum(-change.low, change.high), -1) + error
+    centred = outward(value - radius, value + radius, radius > 0)
+    if not (finite and all_finite(radius)):
+        centred = centred.where(np.isfinite(value) & np.isfinite(radius), EVERYTHING)
+    return Number(value, error, Reach(found.within(centred), change))
+
+
+def _spread(interval: Interval, shape: tuple[int, ...]) -> Interval:
+    if np.shape(interval.low) == np.shape(interval.high) == shape:
+        return interval
+    return interval.each(lambda end: end + np.zeros(shape))
 
 
 UNDEFINED = Number.exact(np.nan)

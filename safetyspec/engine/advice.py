@@ -1,24 +1,29 @@
-"""What would settle a failure: where the claim holds, which values break it, and what is worth finding out."""
+"""What would settle a failure: where the claim holds, which values break it, and what to find out."""
 
 import math
 from collections import deque
+from collections.abc import Callable
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 from safetyspec.core.diagnostics import listing
 from safetyspec.core.figures import figure
-from safetyspec.core.results import Json
+from safetyspec.core.results import Json, Verdict
 from safetyspec.engine import search
 from safetyspec.engine.atlas import described
 from safetyspec.engine.boxes import Box, Side
 from safetyspec.engine.reading import verdict
+from safetyspec.engine.search import Sight
 
 if TYPE_CHECKING:
     from safetyspec.engine.worlds import Inquiry
 
 Advice = tuple[dict[str, Json], tuple[str, ...]]
 
-_FINEST = 1e-5  # the share of an interval to which the edge of a safe part is found
-_MOST_BOXES = 120
+_FINEST = 1e-4  # the share of an interval to which the edge of a safe part is found
+_MOST_PIECES = 120
+_MOST_CHOICES = 10  # with more combinations of finite unknowns than this, fewer pieces are tried
 
 
 def settling(inquiry: "Inquiry", worst: Box) -> Advice:
@@ -67,17 +72,25 @@ def _holds_for(inquiry: "Inquiry", index: int) -> Advice:
     roots, name = inquiry.atlas.roots, inquiry.atlas.intervals[index]
     whole = roots[0].sides[index]
     proved: list[Side] = []
-    waiting, spent = deque([whole]), 0
-    while waiting and spent + len(roots) <= max(_MOST_BOXES, 30 * min(len(roots), 20)):
-        side = waiting.popleft()
-        boxes = [root.narrowed({index: side}) for root in roots]
-        spent += len(boxes)
-        if any(verdict(truth) == "fail" for box in boxes for truth in inquiry.look(box).truths):
-            continue
-        if all(_holds(inquiry, box) for box in boxes):
-            proved.append(side)
-        elif side[1] - side[0] > _FINEST * (whole[1] - whole[0]):
-            waiting.extend(half.sides[index] for half in boxes[0].halves(index))
+    # Each piece goes with the parts of the claim that are still open on it, and whether each is monotone.
+    waiting = deque(
+        [(whole, [(inquiry.truth(nth), root, False) for root in roots for nth in range(len(inquiry.parts))])]
+    )
+    budget = _MOST_PIECES * min(len(roots), _MOST_CHOICES)
+    while waiting and (budget := budget - len(roots)) >= 0:
+        side, questions = waiting.popleft()
+        unsettled = []
+        for look, root, monotone in questions:
+            found, monotone = _throughout(look, root.narrowed({index: side}), index, monotone)
+            if found == "fail":
+                break
+            unsettled += [] if found == "pass" else [(look, root, monotone)]
+        else:
+            if not unsettled:
+                proved.append(side)
+            elif side[1] - side[0] > _FINEST * (whole[1] - whole[0]):
+                halves = roots[0].narrowed({index: side}).halves(index)
+                waiting.extend((half.sides[index], unsettled) for half in halves)
     parts: list[Side] = []
     for low, high in sorted(proved):
         parts.append((parts.pop()[0] if parts and parts[-1][1] == low else low, high))
@@ -87,12 +100,16 @@ def _holds_for(inquiry: "Inquiry", index: int) -> Advice:
     return {"holds_for": {name: parts}}, (f"holds for {name} {shown}",)
 
 
-def _holds(inquiry: "Inquiry", box: Box) -> bool:
-    sights = (inquiry.truth(part) for part in range(len(inquiry.parts)))
-    return all(
-        verdict(look(box).value) == "pass" or verdict(look(search.pinned(box, look(box))).value) == "pass"
-        for look in sights
-    )
+def _throughout(look: Callable[[Box], Sight], box: Box, index: int, monotone: bool) -> tuple[Verdict, bool]:
+    """The verdict that all of a box shares, and whether the truth is monotone, so that its ends tell that."""
+    if not monotone:
+        sight = look(box)
+        if (found := verdict(sight.value)) != "inconclusive":
+            return found, False
+        if not (face := search.pinned(box, sight)).is_point or np.count_nonzero(box.widths) > 1:
+            return ("pass" if verdict(look(face).value) == "pass" else "inconclusive"), False
+    first, last = (verdict(look(box.narrowed({index: end})).value) for end in box.sides[index])
+    return (first if first == last else "inconclusive"), True
 
 
 def _stretch(part: Side, whole: Side) -> str:
@@ -104,7 +121,7 @@ def _stretch(part: Side, whole: Side) -> str:
 
 
 def _influence(inquiry: "Inquiry", worst: Box, wide: list[int]) -> Advice:
-    """How far the value moves as one unknown goes to its ends, or through its values, from the worst world."""
+    """How far the value moves from the worst world as one unknown goes to its ends, or to other values."""
     atlas = inquiry.atlas
     lines = {
         atlas.intervals[index]: [worst.narrowed({index: end}) for end in atlas.roots[0].sides[index]]

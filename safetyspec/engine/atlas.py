@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from itertools import product
 from typing import TYPE_CHECKING, TypeVar
 
@@ -62,22 +62,25 @@ def _domains(terms: Iterable[Term], setting: "Setting") -> tuple[list["World"], 
 
 
 def _constants(names: Sequence[str], sides: Sequence[Side]) -> "World":
-    return {
-        name: Constant.of(low if low == high else Number.unknown(low, high, index, len(sides)))
-        for index, (name, (low, high)) in enumerate(zip(names, sides, strict=True))
-    }
+    return {name: _constant(*sides[index], index, len(sides)) for index, name in enumerate(names)}
+
+
+@lru_cache(4096)
+def _constant(low: float, high: float, index: int, sides: int) -> Constant:
+    """A reach equals only itself, so this is remembered for a box to be recognised when it comes again."""
+    return Constant.of(low if low == high else Number.unknown(low, high, index, sides))
 
 
 class Atlas:
     """The sides of its boxes are the intervals, and then one for each statistic that reads unknown cells."""
 
     def __init__(self, terms: Sequence[Term], setting: "Setting") -> None:
-        self._terms, self.setting = terms, replace(setting, filling={}, ledger=fillings.Ledger())
+        self._terms, self.setting = terms, replace(setting, filling={}, aims={})
         self.choices, sides = _domains(terms, setting)
         self.intervals = list(sides)
         if fillings.needed(setting.spec):
             together(lambda world: self._read(self.setting.at(world)), covering(terms, setting))
-            sides |= {aim.side: fillings.SIDE for aim in self.setting.ledger.aims.values()}
+            sides |= {aim.side: fillings.SIDE for aim in self.setting.aims.values()}
         self._names, ends = list(sides), tuple(sides.values())
         self.roots = [Box(choice, ends) for choice in range(len(self.choices))]
 
@@ -98,12 +101,13 @@ class Atlas:
     def at(self, box: Box) -> "Evaluator":
         return self.setting.at(self.world(box))
 
-    def chart(self, ask: Callable[["Evaluator"], T]) -> Callable[[Box], T]:
+    def chart(self, ask: Callable[["Evaluator"], T], exact: bool = False) -> Callable[[Box], T]:
         """A question that is put to each box only once, however many searches come by."""
-        return cache(lambda box: ask(self.at(box)))
+        setting = replace(self.setting, evaluator=None, shared={}) if exact else self.setting
+        return cache(lambda box: ask(setting.at(self.world(box))))
 
     def real(self, point: Box) -> "Evaluator":
-        """A world that can be: where statistics of unknown cells varied freely, one filling serves them all."""
+        """A world that can be, in which one filling serves all the statistics of unknown cells."""
         relaxed = self.at(point)
         if not self.has_unknown_cells:
             return relaxed

@@ -15,6 +15,7 @@ from safetyspec.core.model import Condition, Model, View, together
 from safetyspec.core.number import UNDEFINED, Number
 from safetyspec.core.terms import Apply, Constant, Term, Unknown, evaluate, leaves, substitute
 from safetyspec.engine import fillings, groups, overall
+from safetyspec.engine.atlas import unknowns
 from safetyspec.engine.filled import Filled
 from safetyspec.engine.reading import Reading, merged
 from safetyspec.spec.claims import Across, Compound, Given, Measure, Named, Overall, terms_in, with_terms
@@ -23,6 +24,8 @@ from safetyspec.statistics.registry import Answer, Count, Finding, Mean, Proport
 
 # Unknown → its value, or the position of its value. In a box of worlds, the constants have a reach.
 World = Mapping[str, Constant]
+
+_REMEMBERED = 20_000  # readings of single worlds and boxes
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,9 +37,9 @@ class Setting:
     within: tuple[groups.Group, ...] = ()
     skip_below: float = 0
     evaluator: "Callable[[Setting, World], Evaluator] | None" = None  # in place of the exact one
-    shared: dict[Hashable, Reading] = field(default_factory=dict)  # what many groups or worlds need
+    shared: dict[Hashable, Any] = field(default_factory=dict)  # what many groups or worlds need
     filling: fillings.Filling = field(default_factory=dict)  # of the unknown cells, if this is a single one
-    ledger: fillings.Ledger = field(default_factory=fillings.Ledger)
+    aims: dict[Hashable, fillings.Aim] = field(default_factory=dict)  # met in this search, as last seen
 
     def at(self, world: World) -> "Evaluator":
         return (self.evaluator or Evaluator)(self, world)
@@ -52,6 +55,7 @@ class Evaluator:
         self.setting, self.world = setting, world
         self.readings: dict[Compound, Reading] = {}
         self._models: dict[str, Model] = {}
+        self._resolved: dict[Term, Term] = {}
 
     def narrowed(self, **changes: Any) -> "Evaluator":
         """The same world, under another `given` or `within`."""
@@ -60,21 +64,27 @@ class Evaluator:
         return other
 
     def number(self, term: Term) -> Number:
-        together(self.read, (leaf for leaf in leaves(term) if isinstance(leaf, Compound)))
+        together(self._reading, (leaf for leaf in leaves(term) if isinstance(leaf, Compound)))
         return evaluate(term, self._leaf)
 
     def reading(self, term: Term) -> Reading:
         """The value of any term, with what its statistics have to say."""
         if isinstance(term, Compound):
-            return self.read(term)
+            return self._reading(term)
         number = self.number(term)
-        return merged(number, (self.read(leaf) for leaf in leaves(term) if isinstance(leaf, Compound)))
+        return merged(number, (self._reading(leaf) for leaf in leaves(term) if isinstance(leaf, Compound)))
 
     def _leaf(self, leaf: Term) -> Number:
         if isinstance(leaf, Unknown):
             return self.world[leaf.name].number
         assert isinstance(leaf, Compound)
-        return self.read(leaf).number
+        return self._reading(leaf).number
+
+    def _reading(self, leaf: Compound) -> Reading:
+        """A range over unknown cells is made of what `read`, in any subclass, gives in single fillings."""
+        if leaf not in self.readings and self.setting.evaluator and (ranged := fillings.ranging(leaf, self)):
+            self.readings[leaf] = ranged
+        return self.read(leaf)
 
     def resolve(self, term: Term) -> Term:
         """A term that a model can take: only its columns are left open."""
@@ -87,7 +97,9 @@ class Evaluator:
                 raise Undefined(next(iter(self.read(leaf).doubts), f"{leaf.text} is undefined"))
             return Constant.of(number)
 
-        return substitute(term, constant)
+        if term not in self._resolved:
+            self._resolved[term] = substitute(term, constant)
+        return self._resolved[term]
 
     def margin(self, claim: Term) -> Number:
         """By how much a claim holds: above 0 if it does, and below 0 if it does not."""
@@ -114,25 +126,35 @@ class Evaluator:
 
     def _compute(self, leaf: Compound) -> Reading:
         setting = self.setting
-        match leaf:
-            case Measure():
-                with located(leaf.span):
-                    return fillings.read(leaf, self) if fillings.needed(setting.spec) else self.measure(leaf)
-            case Across():
-                with located(leaf.span):
-                    return self.across(leaf)
-            case Named(_, term) if fillings.needed(setting.spec):
-                return self.narrowed(given=(), within=()).reading(term)
-            case Named(_, term):
-                key: Hashable = leaf, tuple(self.world.items())
-                return self._shared(key, lambda: self.narrowed(given=(), within=()).reading(term))
-        assert isinstance(leaf, Overall)
-        return self._shared((leaf, setting.given, setting.within), lambda: overall.read(leaf, setting))
+        if isinstance(leaf, Overall):
+            return self._shared(leaf, (), lambda: overall.read(leaf, setting))
+        if fillings.needed(setting.spec) or not (self.world or isinstance(leaf, Named)):
+            return self._afresh(leaf)
+        key = "unknowns", leaf, setting.given, setting.within
+        if (names := setting.shared.get(key)) is None:
+            names = setting.shared[key] = unknowns([leaf], setting)
+        world = tuple((name, self.world[name]) for name in names)
+        return self._shared(leaf, world, lambda: self._afresh(leaf))
 
-    def _shared(self, key: Hashable, compute: Callable[[], Reading]) -> Reading:
-        if key not in self.setting.shared:
-            self.setting.shared[key] = compute()
-        return self.setting.shared[key]
+    def _afresh(self, leaf: Compound) -> Reading:
+        if isinstance(leaf, Named):
+            return self.narrowed(given=(), within=()).reading(leaf.term)
+        assert isinstance(leaf, Measure | Across)
+        with located(leaf.span):
+            if isinstance(leaf, Across):
+                return self.across(leaf)
+            return fillings.read(leaf, self) if fillings.needed(self.setting.spec) else self.measure(leaf)
+
+    def _shared(self, leaf: Compound, world: Hashable, compute: Callable[[], Reading]) -> Reading:
+        """Computed once for all the groups, requirements and other unknowns that leave it the same."""
+        setting = self.setting
+        restrictions = () if isinstance(leaf, Named) else (setting.given, setting.within)
+        key = leaf, leaf.text, world, restrictions, setting.skip_below
+        if (reading := setting.shared.get(key)) is None:
+            reading = compute()
+            if not world or len(setting.shared) < _REMEMBERED:
+                setting.shared[key] = reading
+        return reading
 
     def across(self, leaf: Across) -> Reading:
         return groups.across(leaf, self)

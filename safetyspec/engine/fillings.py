@@ -6,23 +6,23 @@ statistics vary more freely than they can, which is safe for a proof. A failure 
 """
 
 import math
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import product
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from safetyspec.core.diagnostics import listing
+from safetyspec.core.diagnostics import listing, located
 from safetyspec.core.joint import Undefined
 from safetyspec.core.model import View, together
 from safetyspec.core.number import UNDEFINED, Number
 from safetyspec.core.terms import TRUE, Constant, Term, all_of, apply, columns, look_up
 from safetyspec.engine.filled import Cells, filled
 from safetyspec.engine.reading import Reading
-from safetyspec.spec.claims import Measure, Overall, measures
+from safetyspec.spec.claims import Compound, Measure, Overall, measures
 from safetyspec.spec.parts import Source, Spec
-from safetyspec.statistics.registry import Count, Proportion
+from safetyspec.statistics.registry import Answer, Count, Proportion
 from safetyspec.statistics.support import OCCURS, POPULATED
 
 if TYPE_CHECKING:
@@ -40,14 +40,6 @@ class Aim(NamedTuple):
     event: Term
     among: Term
     side: str
-
-
-@dataclass(frozen=True)
-class Ledger:
-    """The statistics of unknown cells that were met in one search."""
-
-    aims: dict[Hashable, Aim] = field(default_factory=dict)  # as last seen
-    extremes: dict[Hashable, list[Reading]] = field(default_factory=dict)
 
 
 def needed(spec: Spec) -> bool:
@@ -83,7 +75,7 @@ def _leaning(source: Source, leans: Sequence[tuple[Aim, int]]) -> Cells:
 
 
 def uniform(terms: Mapping[str, Sequence[Term]], evaluator: "Evaluator") -> list[Filling]:
-    """Fillings in which, between them, each row is everything that it can be to these terms and the setting."""
+    """Fillings that between them put each row in every group that it can be in."""
     sources = evaluator.setting.spec.sources
     found: list[Filling] = []
     for name, own in terms.items():
@@ -109,62 +101,63 @@ def _among(name: str, view: View, evaluator: "Evaluator") -> Term:
 
 def read(measure: Measure, evaluator: "Evaluator") -> Reading:
     """A statistic, in a spec that has unknown cells."""
-    sources, name = evaluator.setting.spec.sources, measure.places[0].source
-    if sources[name].outline.sample:
-        for inner in measures(*measure.parts, past=(Overall,)):
-            if columns(*inner.parts) & _unknown_cells(sources[inner.places[0].source]):
-                raise Undefined(f"it is built on {inner.text}, which depends on the missing cells")
-    plain = evaluator.narrowed(filling={})
-    if not any(_unknown_cells(sources[place.source]) for place in measure.places):
-        return evaluator.measure(measure)
+    if (aimed := _aimed(measure, evaluator)) is not None:
+        return evaluator.measure(measure) if evaluator.setting.filling else _range(measure, aimed, evaluator)
+    return evaluator.narrowed(filling={}).measure(measure)
+
+
+def ranging(leaf: Compound, evaluator: "Evaluator") -> Reading | None:
+    """The statistic over all fillings, if it has such a range and the evaluator is not in a single one."""
+    if not isinstance(leaf, Measure) or evaluator.setting.filling or not needed(evaluator.setting.spec):
+        return None
     try:
-        aimed = _aimed(measure, plain)
-        if aimed is None or not columns(aimed.event, aimed.among) & _unknown_cells(sources[name]):
-            return plain.measure(measure)
-    except Undefined as why:
-        if "unknown cell" not in str(why):
-            raise
-        only = "only a proportion or a count of yes/no or declared variables has a range over them"
-        raise Undefined(f"{why}, and {only}") from why
-    if evaluator.setting.filling:
-        return evaluator.measure(measure)
-    return _ranging(measure, aimed, evaluator)
+        with located(leaf.span):
+            aimed = _aimed(leaf, evaluator)
+            return aimed and _range(leaf, aimed, evaluator)
+    except Undefined:  # which reading it in the ordinary way comes to as well, and explains
+        return None
 
 
 def _aimed(measure: Measure, evaluator: "Evaluator") -> Proportion | None:
-    """The proportion that the statistic rises with, if there is one."""
-    views, arguments = evaluator.arguments(measure)
-    if measure.statistic in (OCCURS, POPULATED):
-        event, among = arguments[1] if measure.statistic is OCCURS else TRUE, TRUE
-    elif isinstance(answer := measure.statistic.function(*arguments), Proportion | Count):
-        event, among = answer.event, answer.among if isinstance(answer, Proportion) else TRUE
-    else:
+    """The proportion that the statistic rises with, if there is one and it reads unknown cells."""
+    sources, name = evaluator.setting.spec.sources, measure.places[0].source
+    for inner in measures(*measure.parts, past=(Overall,)) if sources[name].outline.sample else ():
+        if columns(*inner.parts) & _unknown_cells(sources[inner.places[0].source]):
+            raise Undefined(f"it is built on {inner.text}, which depends on the missing cells")
+    if not (cells := _unknown_cells(sources[name])):
         return None
-    return Proportion(event, all_of([among, _among(measure.places[0].source, views[0], evaluator)]))
+    views, arguments = evaluator.narrowed(filling={}).arguments(measure)
+    if measure.statistic in (OCCURS, POPULATED):
+        answer: Answer = Count(arguments[1] if measure.statistic is OCCURS else TRUE)
+    else:
+        answer = measure.statistic.function(*arguments)
+    if not isinstance(answer, Proportion | Count):
+        return None
+    among = all_of(
+        [answer.among if isinstance(answer, Proportion) else TRUE, _among(name, views[0], evaluator)]
+    )
+    return Proportion(answer.event, among) if columns(answer.event, among) & cells else None
 
 
-def _ranging(measure: Measure, aimed: Proportion, evaluator: "Evaluator") -> Reading:
+def _range(measure: Measure, aimed: Proportion, evaluator: "Evaluator") -> Reading:
     setting, name = evaluator.setting, measure.places[0].source
-    aims, key = setting.ledger.aims, (measure, setting.given, setting.within)
-    side = aims[key].side if key in aims else f"missing cells {len(aims)}"
-    aim = aims[key] = Aim(name, aimed.event, aimed.among, side)
-    if aim not in setting.ledger.extremes:
+    key = measure, setting.given, setting.within
+    side = setting.aims[key].side if key in setting.aims else f"missing cells {len(setting.aims)}"
+    aim = setting.aims[key] = Aim(name, aimed.event, aimed.among, side)
+    if (known := ("extremes", key, aimed)) not in setting.shared:
         source = setting.spec.sources[name]
-        leans = ((aim, -1), (aim, 1), (aim._replace(event=TRUE), -1))
         anyhow = _ways(source, [aim.event, aim.among])[0]
-        setting.ledger.extremes[aim] = together(
-            lambda lean: evaluator.narrowed(filling={name: {**anyhow, **_leaning(source, [lean])}}).read(
-                measure
-            ),
-            leans,
-        )
-    lowest, highest, emptiest = setting.ledger.extremes[aim]
+        leans = ((aim, -1), (aim, 1), (aim._replace(event=TRUE), -1))
+        ways = ({name: {**anyhow, **_leaning(source, [lean])}} for lean in leans)
+        setting.shared[known] = together(lambda way: evaluator.narrowed(filling=way).read(measure), ways)
+    extremes: list[Reading] = setting.shared[known]
+    lowest, highest, _ = extremes  # the last has the fewest rows, so it is undefined if any filling is
     position = evaluator.world[side].number if side in evaluator.world else Number.exact(0.5).between(*SIDE)
     if position.reach is None and position.value in SIDE:
         return highest if position.value else lowest
-    for each in (lowest, highest, emptiest):
+    for each in extremes:
         if np.isnan(each.number.value):
-            doubts = tuple(f"with some fillings of the missing cells, {doubt}" for doubt in each.doubts)
+            doubts = tuple(f"with some filling of the missing cells, {doubt}" for doubt in each.doubts)
             return Reading(UNDEFINED, doubts=doubts)
     return Reading(_between(lowest.number, highest.number, position), rows=lowest.rows, doubts=lowest.doubts)
 
@@ -181,7 +174,7 @@ def _between(lowest: Number, highest: Number, position: Number) -> Number:
 def nearest(relaxed: "Evaluator") -> "Evaluator":
     """The real filling that leans each statistic the way it is in a world that has just been read."""
     setting, leans = relaxed.setting, dict[str, list[tuple[Aim, int]]]()
-    for aim in setting.ledger.aims.values():
+    for aim in setting.aims.values():
         if aim.side in relaxed.world and (sign := int(np.sign(relaxed.world[aim.side].value - 0.5))):
             leans.setdefault(aim.source, []).append((aim, sign))
     filling: dict[str, Cells] = {}
@@ -196,7 +189,7 @@ def nearest(relaxed: "Evaluator") -> "Evaluator":
 
 def worded(evaluator: "Evaluator") -> list[str]:
     """The columns that a filling of this search is about."""
-    sources, aims = evaluator.setting.spec.sources, evaluator.setting.ledger.aims.values()
+    sources, aims = evaluator.setting.spec.sources, evaluator.setting.aims.values()
     return sorted(
         {name for aim in aims for name in columns(aim.event, aim.among) & _unknown_cells(sources[aim.source])}
     )

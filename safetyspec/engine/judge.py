@@ -1,8 +1,9 @@
 """From a requirement to its results."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import replace
+from typing import Any
 
 from safetyspec.core import functions
 from safetyspec.core.diagnostics import listing
@@ -22,8 +23,10 @@ from safetyspec.statistics.support import POPULATED
 from safetyspec.syntax.tree import Call, Numeral, children
 
 
-def judge(requirement: Requirement, spec: Spec) -> list[Result]:
-    setting = Setting(spec, requirement.given, skip_below=requirement.skip_below)
+def judge(requirement: Requirement, spec: Spec, shared: dict[Hashable, Any] | None = None) -> list[Result]:
+    """`shared` keeps what the other requirements of the spec may need too."""
+    shared = {} if shared is None else shared
+    setting = Setting(spec, requirement.given, skip_below=requirement.skip_below, shared=shared)
     if not requirement.for_each:
         return [_result(requirement, setting)]
     try:

@@ -74,7 +74,7 @@ def _extreme(leaf: Overall, setting: "Setting") -> Reading:
     term, atlas = leaf.term if sign > 0 else apply("neg", leaf.term), Atlas(leaf.parts, setting)
     numbers = atlas.chart(lambda evaluator: together(evaluator.number, (term, leaf.provided)))
     bottom = min(sign * end for end in natural_range(leaf.term))
-    best, floor, doubt, _ = search.least(
+    best, floor, doubt = search.least(
         lambda box: Sight(numbers(box)[0], *numbers(box)), atlas.roots, search.PROOF, bottom
     )
     if best is None:

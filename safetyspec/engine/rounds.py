@@ -1,6 +1,6 @@
 """Evaluates a whole spec. Work that needs a scan waits, so that a file answers all its questions at once."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import nullcontext
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
@@ -9,7 +9,7 @@ from safetyspec.core.diagnostics import Fault, Log, Span
 from safetyspec.core.figures import assignments
 from safetyspec.core.model import Pending
 from safetyspec.core.results import HarmSummary, Result
-from safetyspec.engine import harms, worlds
+from safetyspec.engine import harms, identities, worlds
 from safetyspec.engine.evaluator import Setting
 from safetyspec.engine.judge import judge
 from safetyspec.spec.bind.outline import Progress
@@ -72,10 +72,15 @@ def validate(spec: Spec, log: Log) -> None:
 
 def _prove(constraint: Constraint, spec: Spec) -> None:
     inquiry = worlds.Inquiry(constraint.claim, Setting(spec))
+    anywhere = inquiry.atlas.world(inquiry.atlas.roots[0].centre)
+    if inquiry.atlas.intervals and (claim := identities.folded(constraint.claim)) != constraint.claim:
+        inquiry = worlds.Inquiry(claim, Setting(spec))
     ruling = inquiry.rule(inquiry.atlas.roots)
     if ruling.verdict == "pass":
         return
-    worst = inquiry.atlas.real(inquiry.worst(ruling) or inquiry.atlas.roots[0].centre)
+    point = inquiry.worst(ruling) or inquiry.atlas.roots[0].centre
+    # An unknown that has cancelled out of the claim is still needed to word it.
+    worst = Setting(spec).at({**anywhere, **inquiry.atlas.world(point)})
     message = constraint.worded(float(worst.number(constraint.value)))
     if worst.number(constraint.claim).value == 1:
         message = "this could not be shown valid in every world"
@@ -87,8 +92,9 @@ def _prove(constraint: Constraint, spec: Spec) -> None:
 def evaluate(
     spec: Spec, requirements: Sequence[Requirement], log: Log, progress: Progress | None
 ) -> Findings:
+    shared: dict[Hashable, Any] = {}
     tasks: list[tuple[Span, Callable[[], list[Any]]]] = [
-        (each.declared.text.span, partial(judge, each, spec)) for each in requirements
+        (each.declared.text.span, partial(judge, each, spec, shared)) for each in requirements
     ]
     with_numbers = (harm for harm in spec.harms if spec.sources[harm.source].distribution is not None)
     tasks += [

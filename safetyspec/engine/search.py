@@ -23,7 +23,7 @@ class Effort(NamedTuple):
 
 PROOF = Effort(2000)
 # For what a report shows and no verdict rests on, and for going on when a proof is out of the question.
-ESTIMATE = Effort(120, 1e-9)
+ESTIMATE = Effort(120, 1e-8)
 GLANCE = Effort(0)
 _EACH = 4
 _NEAR = 1e-4  # the precision that even a proof settles for, once it has spent what an estimate may
@@ -42,7 +42,6 @@ class Least(NamedTuple):
     best: Box | None  # the world with the lowest value, of those seen that surely count and have one
     floor: float  # no world is lower
     doubt: Box | None  # a world whose value is undefined, or not known exactly
-    finished: bool  # false if the budget ran out
 
 
 def least(
@@ -90,18 +89,17 @@ class _Search:
         together(self._look, boxes)
         for box in boxes:
             self._visit(box)
-        spent, finished, roots = -_EACH * len(boxes), True, set(boxes)
+        spent, roots = -_EACH * len(boxes), set(boxes)
         while self._open:
             *_, low, box = heapq.heappop(self._open)
             patient = spent < ESTIMATE.boxes
-            if self._beaten(low, effort.precision if patient else _NEAR):
+            exhausted = spent >= effort.boxes or (self._doubt is not None and not patient)
+            if exhausted or self._beaten(low, effort.precision if patient else _NEAR):
                 self._floor = min(self._floor, low)
-            elif spent >= effort.boxes or (self._doubt and not patient):
-                self._floor, finished = min(self._floor, low), False
             else:
                 self._expand(box, boxes[0], box in roots)
                 spent += 1
-        return Least(self._best, self._floor, self._doubt, finished)
+        return Least(self._best, self._floor, self._doubt)
 
     def _beaten(self, low: float, precision: float) -> bool:
         """Whether a box can hold nothing that is worth finding."""
@@ -126,9 +124,9 @@ class _Search:
         self._floor = min(self._floor, low)
         counts = not undefined and applies.bounds.low == 1
         record = (float(value) if value.reach is None else high, _or_infinity(guide))
-        if not counts or (value.reach is not None and low < high):
-            if self._doubt is None or record[1] < _or_infinity(self._look(self._doubt).guide):
-                self._doubt = box
+        vague = not counts or (value.reach is not None and low < high)
+        if vague and (self._doubt is None or record[1] < _or_infinity(self._look(self._doubt).guide)):
+            self._doubt = box
         if not counts:
             return math.inf, math.inf
         self._highest = max(self._highest, record[0])

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import reduce
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -75,8 +75,12 @@ class Inquiry:
     ) -> None:
         self.claim, self.provided, self.subject = claim, provided, subject
         self.atlas = Atlas([claim, provided, *filter(None, [subject])], setting)
-        self.parts = list(_parts(claim))
+        # Any other evaluator may weigh the parts of a claim against each other, so it gets the whole.
+        self.parts = [claim] if setting.evaluator else list(_parts(claim))
         self.look = self.atlas.chart(self._see)
+        # Which world is worst, and the range, go by the values themselves and not by bounds on a population.
+        wide = setting.evaluator is not None and not self.atlas.roots[0].is_point
+        self._plain = self.atlas.chart(self._see, exact=True) if wide else self.look
 
     def _see(self, evaluator: "Evaluator") -> _Seen:
         applies, *truths = together(evaluator.number, (self.provided, *self.parts))
@@ -87,17 +91,14 @@ class Inquiry:
         return lambda box: Sight((seen := self.look(box)).truths[part], seen.margins[part], seen.applies)
 
     def _margin(self, part: int) -> Callable[[Box], Sight]:
-        return lambda box: Sight((seen := self.look(box)).margins[part], seen.margins[part], seen.applies)
+        return lambda box: Sight((seen := self._plain(box)).margins[part], seen.margins[part], seen.applies)
 
     def margin(self, box: Box) -> Number:
         return reduce(functions.minimum, self.look(box).margins)
 
     def verdict(self, point: Box) -> Verdict:
         """In one world that can be."""
-        if self.atlas.has_unknown_cells:
-            seen = self._see(self.atlas.real(point))
-        else:
-            seen = self.look(point)
+        seen = self._see(self.atlas.real(point)) if self.atlas.has_unknown_cells else self.look(point)
         found = min(map(verdict, seen.truths), key=SEVERITY.__getitem__)
         return "inconclusive" if found == "fail" and verdict(seen.applies) != "pass" else found
 
@@ -149,12 +150,12 @@ class Inquiry:
 
         def end(sign: int) -> tuple[float, float]:
             def sight(box: Box) -> Sight:
-                _, _, applies, subject = self.look(box)
+                _, _, applies, subject = self._plain(box)
                 value = Number(subject.value, subject.error) if box.is_point else subject
                 return Sight(value := value if sign > 0 else -value, value, applies)
 
             found = search.least(sight, self.atlas.roots, search.ESTIMATE)
-            value = math.nan if found.best is None else float(self.look(found.best).subject)
+            value = math.nan if found.best is None else float(self._plain(found.best).subject)
             return value, value if found.doubt else sign * found.floor
 
         return [end(1), end(-1)]
@@ -176,7 +177,7 @@ def survey(claim: Term, subject: Term | None, setting: "Setting", provided: Term
     undefined = found == "inconclusive" and ruling.reason is None and ruling.world is not None
     hidden = undefined and inquiry.verdict(point) == "pass"
     worst = atlas.at(ruling.world) if hidden and ruling.world else atlas.real(point)
-    extent, notes = (None, ()) if subject is None else _range(inquiry, setting)
+    extent, notes = (None, ()) if subject is None else _range(inquiry)
     if found == "fail":
         evidence, reasons = advice.settling(inquiry, point)
         return Survey(found, worst, extent, evidence, reasons + notes)
@@ -184,11 +185,8 @@ def survey(claim: Term, subject: Term | None, setting: "Setting", provided: Term
     return Survey(found, worst, extent, reasons=why + notes)
 
 
-def _range(inquiry: Inquiry, setting: "Setting") -> tuple[tuple[float, float] | None, tuple[str, ...]]:
+def _range(inquiry: Inquiry) -> tuple[tuple[float, float] | None, tuple[str, ...]]:
     """That of the subject, and what to say if the search could not pin it down."""
-    if setting.evaluator is not None and not inquiry.atlas.roots[0].is_point:
-        exact = replace(setting, evaluator=None, shared={})  # the range is that of the estimates
-        inquiry = Inquiry(TRUE, exact, inquiry.provided, inquiry.subject)
     (lowest, floor), (highest, ceiling) = inquiry.ends()
     if math.isnan(lowest) or math.isnan(highest):
         return None, ()

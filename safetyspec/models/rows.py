@@ -13,7 +13,7 @@ from safetyspec.core.interval import Array
 from safetyspec.core.joint import Joint, Undefined, impossible
 from safetyspec.core.model import Condition, Model, Placements, Spread
 from safetyspec.core.number import Number
-from safetyspec.core.terms import Column, Term, evaluate
+from safetyspec.core.terms import RELATIONS, Apply, Column, Constant, Term, columns, evaluate
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,8 +28,8 @@ class Rows:
         return len(self.weight)
 
     def __getitem__(self, index: Array) -> "Rows":
-        columns = {name: column[index] for name, column in self.columns.items()}
-        return Rows(columns, self.weight[index], None if self.counts is None else self.counts[index])
+        cells = {name: column[index] for name, column in self.columns.items()}
+        return Rows(cells, self.weight[index], None if self.counts is None else self.counts[index])
 
     def compute(self, term: Term) -> Number:
         def cell(leaf: Term) -> Number:
@@ -44,7 +44,7 @@ class Rows:
 
     def keys(self, term: Term) -> Array:
         """The term in each row, with values that only rounding tells apart made the same."""
-        return _distinct(self.values(term))
+        return self._distinct(term, self.values(term))
 
     def meeting(self, events: Sequence[Term]) -> "Rows":
         if not events:
@@ -61,15 +61,34 @@ class Rows:
         rows, keys = self, np.empty((len(self), 0))
         for term in terms:
             values = rows.values(term)
-            if values.reach is not None and not np.any(values.error):
+            if values.reach is not None and _is_whole(term):
                 source, key, truth = _alternatives(values)
                 rows, keys = (
                     rows[source].weighted(truth),
                     np.column_stack([keys[source], key])[~truth.is_zero],
                 )
             else:
-                keys = np.column_stack([keys, _distinct(values)])
+                keys = np.column_stack([keys, rows._distinct(term, values)])
         return Joint.of(keys, rows.weight, rows.counts)
+
+    def _distinct(self, term: Term, values: Number) -> Array:
+        if values.reach is None and not np.any(values.error):
+            return values.value + 0.0
+        order = np.argsort(values.value, kind="stable")
+        ordered = values[order]
+        same = functions.equal(ordered[1:], ordered[:-1])
+        if same.reach is not None:
+            low, high = ordered.bounds
+            twins = np.ones(len(same), bool)  # rows with the same cells move together, however far
+            for name in columns(term):
+                twins &= np.diff(self.columns[name][order]) == 0
+            apart = np.maximum.accumulate(high)[:-1] < np.minimum.accumulate(low[::-1])[-2::-1]
+            if np.isnan(low).any() or not np.all(twins | apart | (same.bounds.low == 1)):
+                raise Undefined("which outcomes are equal depends on an unknown")
+        first = np.maximum.accumulate(np.where(np.append(0, same.value) == 1, 0, np.arange(len(order))))
+        merged = np.empty(len(order))
+        merged[order] = ordered.value[first[: len(order)]]
+        return merged + 0.0
 
     @property
     def p(self) -> Number:
@@ -84,21 +103,16 @@ def _defined(values: Number) -> Number:
     return values
 
 
-def _distinct(values: Number) -> Array:
-    if values.reach is None and not np.any(values.error):
-        return values.value + 0.0
-    order = np.argsort(values.value, kind="stable")
-    ordered = values[order]
-    same = functions.equal(ordered[1:], ordered[:-1])
-    if same.reach is not None:
-        low, high = ordered.bounds
-        twins = (low[1:] == low[:-1]) & (high[1:] == high[:-1]) & (same.value == 1)
-        if not np.all(twins | (np.maximum.accumulate(high)[:-1] < np.minimum.accumulate(low[::-1])[-2::-1])):
-            raise Undefined("which outcomes are equal depends on an unknown")
-    first = np.maximum.accumulate(np.where(np.append(0, same.value) == 1, 0, np.arange(len(order))))
-    merged = np.empty(len(order))
-    merged[order] = ordered.value[first[: len(order)]]
-    return merged + 0.0
+def _is_whole(term: Term) -> bool:
+    """Whether it is a whole number in every world, as the position of an outcome is."""
+    match term:
+        case Constant(value, _, reach):
+            return reach is None and value % 1 == 0
+        case Apply("lookup", _, table):
+            return all(entry % 1 == 0 for entry in table)
+        case Apply("if", (_, *parts)) | Apply("+" | "*" | "neg" | "min" | "max", (*parts,)):
+            return all(map(_is_whole, parts))
+    return isinstance(term, Apply) and term.operator in {*RELATIONS, "not", "and", "or", "bins"}
 
 
 def _alternatives(codes: Number) -> tuple[Array, Array, Number]:

@@ -1,0 +1,65 @@
+"""Finds sums that are the same in every world, such as pq + p(1 − q) + (1 − p).
+
+Bounds over a box close in on such a constant far too slowly to show that the cells of a table sum to 1.
+"""
+
+from collections import Counter
+from collections.abc import Iterable
+from functools import reduce
+
+from safetyspec.core.number import Number
+from safetyspec.core.terms import Apply, Constant, Term, apply
+
+Monomial = frozenset[tuple[Term, int]]  # each factor that is no polynomial, with its power
+Polynomial = dict[Monomial, Number]
+
+_ONE: Monomial = frozenset()
+_MOST_PRODUCTS = 2000
+_HIGHEST_POWER = 30
+
+
+def folded(term: Term) -> Term:
+    """The term with a constant in place of each sum whose other parts cancel."""
+    if not isinstance(term, Apply):
+        return term
+    if term.operator != "+":
+        return apply(term.operator, *map(folded, term.arguments), table=term.table)
+    expanded = _expanded(term)
+    return term if expanded.keys() - {_ONE} else Constant.of(expanded.get(_ONE, 0.0))
+
+
+def _expanded(term: Term) -> Polynomial:
+    factors: list[Polynomial] = []
+    match term:
+        case Constant(reach=None):
+            return {_ONE: term.number}
+        case Apply("+", parts):
+            return _collected(each for part in parts for each in _expanded(part).items())
+        case Apply("neg", (part,)):
+            factors = [_expanded(part), {_ONE: Number.exact(-1)}]
+        case Apply("*", parts):
+            factors = list(map(_expanded, parts))
+        case Apply("/", (top, bottom)) if top != Constant(1.0):
+            factors = [_expanded(top), _expanded(apply("/", 1, bottom))]
+        case Apply("^", (base, Constant(power))) if power in range(1, _HIGHEST_POWER + 1):
+            factors = [_expanded(base)] * int(power)
+    product = reduce(_times, factors, {_ONE: Number.exact(1)}) if factors else None
+    return {frozenset({(term, 1)}): Number.exact(1)} if product is None else product
+
+
+def _times(first: Polynomial | None, second: Polynomial) -> Polynomial | None:
+    """None if it is too long to write out."""
+    if first is None or len(first) * len(second) > _MOST_PRODUCTS:
+        return None
+    return _collected(
+        (frozenset((Counter(dict(a)) + Counter(dict(b))).items()), x * y)
+        for a, x in first.items()
+        for b, y in second.items()
+    )
+
+
+def _collected(parts: Iterable[tuple[Monomial, Number]]) -> Polynomial:
+    sums: Polynomial = {}
+    for monomial, factor in parts:
+        sums[monomial] = sums[monomial] + factor if monomial in sums else factor
+    return {key: each for key, each in sums.items() if key == _ONE or each.snapped().value != 0}
