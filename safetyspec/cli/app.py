@@ -6,7 +6,7 @@ import click
 
 from safetyspec.core.version import VERSION
 
-COMMANDS = ("check", "lint", "diff", "eval", "schema")
+COMMANDS = ("check", "lint", "diff", "eval", "init", "schema")
 
 
 class _Commands(click.Group):

@@ -8,7 +8,7 @@ from safetyspec.spec import draft
 from safetyspec.spec.claims import Compound, Measure, Overall, sources, terms_in
 from safetyspec.spec.parts import Requirement, Spec, dependencies
 from safetyspec.statistics import STATISTICS
-from safetyspec.syntax.tree import Call, Name, children, walk
+from safetyspec.syntax.tree import Call, Expression, Name, children, walk
 
 
 def names(part: object) -> Iterator[Name]:
@@ -63,11 +63,22 @@ class Usage:
                 stack += [] if word in seen else [(self._values[word].expression, False)]
                 seen.add(word)
             elif word.casefold() in (*STATISTICS, "possible", "necessary", "cardinality") and not placed:
-                placed = any(each.parts[0] in self._distributions for each in names(children(part)))
+                placed = any(map(self._places, children(part))) or self._compares(part)
                 if not placed:
                     return True
             stack += ((each, placed) for each in children(part))
         return False
+
+    def _places(self, argument: Expression) -> bool:
+        """Whether it names the distribution of the statistic around it, as `train.income` does."""
+        if isinstance(argument, Name):
+            return self._is_prefixed(argument) and argument.parts[-1].casefold() not in STATISTICS
+        return not isinstance(argument, Call) and any(map(self._places, children(argument)))
+
+    def _compares(self, part: Expression) -> bool:
+        """Whether it takes whole distributions, as `KL(live || train)` does."""
+        named = [each for each in children(part) if isinstance(each, Name)]
+        return len(named) == 2 and all(each.parts[-1] in self._distributions for each in named)
 
     def _is_prefixed(self, name: Name) -> bool:
         return len(name.parts) > 1 and name.parts[0] in self._distributions
