@@ -1,9 +1,10 @@
 """The way a spec travels: read, bind, validate, review, evaluate. Bad input comes back as diagnostics."""
 
 import sys
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from safetyspec.core import limits
 from safetyspec.core.diagnostics import Diagnostic, Log, suggestion
 from safetyspec.core.evaluation import Evaluation
+from safetyspec.core.records import record
 from safetyspec.core.results import Run, SpecReport
 from safetyspec.engine import rounds
 from safetyspec.review import lint
@@ -24,9 +26,10 @@ from safetyspec.syntax.parser import parse_query
 
 # Binding takes a few dozen frames for each level that an expression may nest.
 _FRAMES = 60 * limits.NESTING
+_LIMIT_LOCK = threading.Lock()
 
 
-@dataclass(frozen=True)
+@record
 class Selection:
     """The requirements with any of these ids or tags; all of them, if there are none."""
 
@@ -42,18 +45,23 @@ class Selection:
 EVERYTHING = Selection()
 
 
+def _move_recursion_limit(frames: int) -> None:
+    """By a step, not to a value, so that checks which overlap in threads still leave it as it was."""
+    with _LIMIT_LOCK:
+        sys.setrecursionlimit(sys.getrecursionlimit() + frames)
+
+
 @contextmanager
 def working(log: Log) -> Iterator[ExitStack]:
     """Room for the deepest spec that is allowed, and for infinity and NaN. All is put back afterwards."""
-    limit = sys.getrecursionlimit()
-    sys.setrecursionlimit(limit + _FRAMES)
+    _move_recursion_limit(_FRAMES)
     try:
         with np.errstate(all="ignore"), ExitStack() as resources:
             yield resources
     except RecursionError:
         log.error("too-deep", f"names are defined through each other past the limit of {limits.NESTING} deep")
     finally:
-        sys.setrecursionlimit(limit)
+        _move_recursion_limit(-_FRAMES)
 
 
 def _report(written: draft.Draft, spec: Spec | None, options: Options, strict: bool) -> SpecReport:
@@ -139,8 +147,10 @@ def _all(
         for diagnostic in _unmatched(drafts, options, selection):
             logs[0].add(diagnostic)
     reports = map(work, drafts, logs)
+    selected = {"only": selection.only, "tag": selection.tags}
     return tuple(
-        replace(report, diagnostics=log.diagnostics) for report, log in zip(reports, logs, strict=True)
+        replace(report, selection=selected, diagnostics=log.diagnostics)
+        for report, log in zip(reports, logs, strict=True)
     )
 
 

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal, NamedTuple
+
+from safetyspec.core.records import record
 
 Level = Literal["error", "warning", "note"]
 
@@ -18,7 +20,7 @@ class Span(NamedTuple):
     source: str  # the whole line
 
 
-@dataclass(frozen=True)
+@record
 class Diagnostic:
     level: Level
     code: str

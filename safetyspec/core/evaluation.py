@@ -1,12 +1,11 @@
 """What `eval` found."""
 
-from dataclasses import dataclass
-
 from safetyspec.core.diagnostics import Diagnostic
+from safetyspec.core.records import record
 from safetyspec.core.results import Gate, Verdict, worst
 
 
-@dataclass(frozen=True)
+@record
 class Answer:
     """A value, the verdict on a claim, or a table with its `header` and `rows`."""
 
@@ -19,7 +18,7 @@ class Answer:
     rows: tuple[tuple[str | float, ...], ...] = ()
 
 
-@dataclass(frozen=True)
+@record
 class Evaluation:
     diagnostics: tuple[Diagnostic, ...]
     answers: tuple[Answer, ...] = ()

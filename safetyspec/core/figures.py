@@ -27,4 +27,5 @@ def counted(count: float, noun: str, plural: str | None = None) -> str:
 def assignments(values: Mapping[str, float | str]) -> str:
     """`a = x, b = 0.3`: a group or a world."""
     shown = (value if isinstance(value, str) else figure(value, digits=6) for value in values.values())
-    return ", ".join(f"{name} = {value}" for name, value in zip(values, shown, strict=True))
+    names = (f"({name})" if {*name} & {*"=<>"} else name for name in values)  # an event, as a variable
+    return ", ".join(f"{name} = {value}" for name, value in zip(names, shown, strict=True))

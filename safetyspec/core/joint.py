@@ -1,13 +1,13 @@
 """The answer to most questions: the combinations of values that can occur, each with a weight."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from safetyspec.core.interval import Array
 from safetyspec.core.number import Number
+from safetyspec.core.records import entity
 
 
 class Undefined(Exception):
@@ -40,7 +40,7 @@ def identify(keys: Array) -> Array:
     return ranks
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Joint:
     """Distinct rows in ascending order, with one column for each term that was asked for.
 

@@ -2,12 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from safetyspec.core.diagnostics import Fault
 from safetyspec.core.joint import Joint
 from safetyspec.core.number import Number
+from safetyspec.core.records import record
 from safetyspec.core.terms import Term, Variable, apply, conjuncts
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ def together(ask: Callable[[T], R], items: Iterable[T]) -> list[R]:
     return answers
 
 
-@dataclass(frozen=True)
+@record
 class Condition:
     """What a question is restricted to."""
 
@@ -148,7 +149,7 @@ class Distribution(ABC):
         """Answer, together, all the questions that are pending."""
 
 
-@dataclass(frozen=True)
+@record
 class View:
     """A model under a condition: what a statistic is a function of."""
 

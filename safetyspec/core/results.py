@@ -4,11 +4,12 @@ import datetime
 import hashlib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Literal, TypeAlias
 
 from safetyspec.core.diagnostics import Diagnostic, Span
+from safetyspec.core.records import record
 
 Json: TypeAlias = bool | int | float | str | Sequence["Json"] | Mapping[str, "Json"] | None
 Verdict = Literal["pass", "fail", "inconclusive"]
@@ -25,7 +26,7 @@ def worst(gates: Iterable[Gate]) -> Gate:
     return next((gate for gate in EXIT_CODES if gate in present), "pass")
 
 
-@dataclass(frozen=True)
+@record
 class Input:
     """A file that a check read."""
 
@@ -42,7 +43,7 @@ class Input:
             return Input(path.as_posix(), size, hashlib.file_digest(file, "sha256").hexdigest())
 
 
-@dataclass(frozen=True)
+@record
 class Waiver:
     reason: str
     until: datetime.date
@@ -54,7 +55,7 @@ class Waiver:
         return datetime.datetime.now(datetime.UTC).date() <= self.until
 
 
-@dataclass(frozen=True)
+@record
 class Result:
     """One requirement, under one distribution and in one group.
 
@@ -110,7 +111,7 @@ class Result:
         return not self.waived and (strict or self.severity == "error")
 
 
-@dataclass(frozen=True)
+@record
 class HarmSummary:
     """One harm under one distribution. With unknowns, each number is its worst over the worlds."""
 
@@ -124,7 +125,7 @@ class HarmSummary:
     description: str | None = None
 
 
-@dataclass(frozen=True)
+@record
 class SpecReport:
     path: str
     name: str | None = None
@@ -133,6 +134,7 @@ class SpecReport:
     metadata: Json = None
     inputs: tuple[Input, ...] = ()
     overrides: Mapping[str, Mapping[str, float | str]] = field(default_factory=dict)  # "set" and "data"
+    selection: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # "only" and "tag"
     diagnostics: tuple[Diagnostic, ...] = ()
     harms: tuple[HarmSummary, ...] = ()
     graphs: Mapping[str, Mapping[str, tuple[str, ...]]] = field(default_factory=dict)  # name → node → parents
@@ -149,7 +151,7 @@ class SpecReport:
         return worst(result.verdict for result in self.results if result.gates(self.strict))
 
 
-@dataclass(frozen=True)
+@record
 class Run:
     """All the specs of one command."""
 

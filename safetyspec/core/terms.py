@@ -8,7 +8,7 @@ model only ever does arithmetic.
 import datetime
 import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property, reduce
 
 import numpy as np
@@ -18,6 +18,7 @@ from safetyspec.core.diagnostics import Fault
 from safetyspec.core.interval import ROUNDOFF, Array
 from safetyspec.core.number import Number, Reach
 from safetyspec.core.outcomes import NO_YES, Outcomes
+from safetyspec.core.records import record
 
 
 class Term:
@@ -28,21 +29,21 @@ class Term:
     depth = 1
 
 
-@dataclass(frozen=True)
+@record
 class Column(Term):
     """One of the variables that a distribution is made of."""
 
     name: str
 
 
-@dataclass(frozen=True)
+@record
 class Unknown(Term):
     """A number in an interval, or the position of a value in a finite set."""
 
     name: str
 
 
-@dataclass(frozen=True)
+@record
 class Constant(Term):
     value: float
     error: float = 0.0
@@ -61,7 +62,7 @@ class Constant(Term):
         return Number(np.float64(self.value), np.float64(self.error), self.reach)
 
 
-@dataclass(frozen=True)
+@record
 class Apply(Term):
     """One of `OPERATORS`, or `lookup`: the entry of `table` at the position that its one argument gives."""
 
@@ -210,7 +211,7 @@ def evaluate(term: Term, value_of: Callable[[Term], Number]) -> Number:
     return value_of(term)
 
 
-@dataclass(frozen=True)
+@record
 class Variable:
     """A term with a name and a type: a variable of a distribution, or any expression over some.
 

@@ -1,7 +1,7 @@
 """The groups of `for_each` and `by`, and `gap`, `ratio`, `min` and `max` over them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from itertools import product
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -13,6 +13,7 @@ from safetyspec.core.figures import assignments, counted, figure
 from safetyspec.core.joint import Joint, Undefined, distinct
 from safetyspec.core.model import together
 from safetyspec.core.number import UNDEFINED, Number
+from safetyspec.core.records import record
 from safetyspec.core.results import Json
 from safetyspec.core.terms import Term, Variable
 from safetyspec.engine.reading import Reading, merged
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from safetyspec.engine.evaluator import Evaluator
 
 
-@dataclass(frozen=True)
+@record
 class Group:
     keys: tuple[str, ...]  # the same in every distribution that has the group
     names: tuple[str, ...]

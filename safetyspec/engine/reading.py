@@ -1,13 +1,14 @@
 """A computed number, with what the reader of a report should know about it."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from safetyspec.core.number import Number
+from safetyspec.core.records import record
 from safetyspec.core.results import Json, Verdict
 
 
-@dataclass(frozen=True)
+@record
 class Reading:
     number: Number
     divergence: Number | None = None  # behind a claim of independence

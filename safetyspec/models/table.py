@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -12,6 +11,7 @@ from safetyspec.core.interval import Array
 from safetyspec.core.joint import Undefined, runs
 from safetyspec.core.model import Condition, Distribution, Model, Resolve, Size
 from safetyspec.core.number import Number
+from safetyspec.core.records import entity
 from safetyspec.core.terms import Constant, Term, columns, leaves
 from safetyspec.models.rows import Listed, Rows
 
@@ -78,7 +78,7 @@ class Uniform(Listed, Distribution):
         return self._table(columns(*terms, *given.all_events)).rows(terms, given)
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Cells:
     """Probabilities or counts, some of which may depend on the world."""
 
@@ -110,7 +110,7 @@ class Cells:
         )
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class TableDistribution(Distribution):
     columns: Mapping[str, Array]  # the outcome of each variable in each cell
     cells: Cells

@@ -58,6 +58,7 @@ def _spec(spec: SpecReport) -> dict[str, object]:
     return {
         **_fields(spec, "path name version description metadata verdict strict"),
         "overrides": {"set": {}, "data": {}, **spec.overrides},
+        "selection": {"only": [], "tag": [], **spec.selection},
         "inputs": [_fields(file, "path bytes sha256") for file in spec.inputs],
         "diagnostics": [diagnostic(found, spec.path) for found in spec.diagnostics],
         "harms": [_harm(harm) for harm in spec.harms],

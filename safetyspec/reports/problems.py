@@ -2,16 +2,16 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import PurePath
 
 from safetyspec.core.diagnostics import Level, Span
+from safetyspec.core.records import record
 from safetyspec.core.results import Run, SpecReport, Waiver
 from safetyspec.reports import View, wording
 from safetyspec.reports.wording import plain
 
 
-@dataclass(frozen=True)
+@record
 class Problem:
     level: Level  # "error" exactly when it closes the gate
     rule: str  # a diagnostic's code, or a requirement's id

@@ -52,6 +52,7 @@ def _spec() -> Schema:
         verdict=(_one_of(Gate), "Of this spec alone."),
         strict=(YES_NO, "Whether warnings close the gate."),
         overrides=(_mapping(_mapping(NUMBER_OR_TEXT)), "What --set and --data replaced, under set and data."),
+        selection=(_mapping(_list(TEXT)), "What --only and --tag selected, under only and tag."),
         inputs=(_list(file), "The files that were read."),
         diagnostics=(_list(_diagnostic()), "What is wrong with the spec or its inputs."),
         harms=(

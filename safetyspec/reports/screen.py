@@ -68,11 +68,13 @@ class Screen:
         if cells(text) <= room:
             return [text]
         lines: list[str] = []
+        used = 0
         for word in text.split():  # not textwrap, which takes a wide character for one column
-            if lines and cells(lines[-1]) + 1 + cells(word) <= room:
+            if lines and (used := used + 1 + cells(word)) <= room:
                 lines[-1] += f" {word}"
             else:
                 lines.append(" " * hang * bool(lines) + word)
+                used = cells(lines[-1])
         return lines or [""]
 
     def say(self, text: str, indent: int = 0, role: str | None = None, lead: str = "", hang: int = 2) -> None:

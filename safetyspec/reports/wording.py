@@ -72,8 +72,8 @@ def sentence(diagnostic: Diagnostic) -> str:
 
 
 def overrides(spec: SpecReport) -> list[str]:
-    """What the caller replaced, as the options that would do it."""
-    return [
+    """What the caller replaced or left out, as the options that would do it."""
+    return [f"--{option} {name}" for option, names in spec.selection.items() for name in names] + [
         f"--{option} {name}={value if isinstance(value, str) else format(value, '.15g')}"
         for option, replaced in spec.overrides.items()
         for name, value in replaced.items()

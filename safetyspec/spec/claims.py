@@ -1,11 +1,12 @@
 """The leaves that turn a term into a claim: statistics, and what ranges over groups or over worlds."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from safetyspec.core.diagnostics import Span
+from safetyspec.core.records import record
 from safetyspec.core.terms import TRUE, Term, Variable, leaves
 from safetyspec.statistics.registry import ANY, UNIT, Statistic
 
@@ -33,7 +34,7 @@ class Place(NamedTuple):
     strata: tuple[Variable, ...] = ()
 
 
-@dataclass(frozen=True)
+@record
 class Measure(Compound):
     statistic: Statistic
     places: tuple[Place, ...]
@@ -46,7 +47,7 @@ class Measure(Compound):
         return tuple(terms_in((self.inputs, self.places)))
 
 
-@dataclass(frozen=True)
+@record
 class Named(Compound):
     """An entry of `values` or `define` that holds a statistic. No `given` or group reaches into it."""
 
@@ -58,7 +59,7 @@ class Named(Compound):
         return (self.term,)
 
 
-@dataclass(frozen=True)
+@record
 class Across(Compound):
     """`gap`, `ratio`, `min` or `max` of a term over groups."""
 
@@ -74,7 +75,7 @@ class Across(Compound):
         return (self.term, *terms_in((self.by, self.given)))
 
 
-@dataclass(frozen=True)
+@record
 class Overall(Compound):
     """What a term does over all the worlds in which `provided` holds.
 

@@ -4,45 +4,46 @@ Spans take no part in equality, so that two drafts can be compared by meaning.
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, fields, is_dataclass
+from dataclasses import field, fields, is_dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from safetyspec.core.diagnostics import Span
+from safetyspec.core.records import record
 from safetyspec.core.results import Input, Json, Severity, Waiver
 from safetyspec.syntax.nodes import Scalar
 from safetyspec.syntax.tree import Expression
 
 
-@dataclass(frozen=True)
+@record
 class Declared:
     name: str
     span: Span = field(compare=False)  # of the name
 
 
-@dataclass(frozen=True)
+@record
 class Value(Declared):
     expression: Expression
 
 
-@dataclass(frozen=True)
+@record
 class ValueFile(Declared):
     file: Scalar
 
 
-@dataclass(frozen=True)
+@record
 class Choices(Declared):
     possible: tuple[Scalar, ...]
     impossible: tuple[Scalar, ...] = ()
 
 
-@dataclass(frozen=True)
+@record
 class Between(Declared):
     low: Expression
     high: Expression
 
 
-@dataclass(frozen=True)
+@record
 class Scenarios(Declared):
     scenarios: Mapping[str, Mapping[str, Scalar]]  # all with the same fields
 
@@ -50,7 +51,7 @@ class Scenarios(Declared):
 Possibility = Choices | Between | Scenarios
 
 
-@dataclass(frozen=True)
+@record
 class Domain(Declared):
     """An entry of `variables`."""
 
@@ -65,7 +66,7 @@ class Cell(NamedTuple):
     value: Expression  # `rest` is a Name
 
 
-@dataclass(frozen=True)
+@record
 class Table:
     kind: Literal["pmf", "counts"]
     cells: tuple[Cell, ...] | None  # None for `uniform`
@@ -73,35 +74,35 @@ class Table:
     normalize: bool = False
 
 
-@dataclass(frozen=True)
+@record
 class Law:
     cells: tuple[Cell, ...]  # keyed by the parents' outcomes; one cell with no keys if there are none
     span: Span = field(compare=False)
 
 
-@dataclass(frozen=True)
+@record
 class NetworkNode(Declared):
     body: Table | Law | Expression  # the last is `equals`
     parents: tuple[Scalar, ...] = ()
     outcomes: tuple[Scalar, ...] | None = None
 
 
-@dataclass(frozen=True)
+@record
 class Network:
     nodes: tuple[NetworkNode, ...]
 
 
-@dataclass(frozen=True)
+@record
 class NetworkFile:
     file: Scalar
 
 
-@dataclass(frozen=True)
+@record
 class Graph:
     chains: tuple[tuple[Scalar, ...], ...]  # `a -> b -> c`, or a lone node
 
 
-@dataclass(frozen=True)
+@record
 class Data:
     files: tuple[Scalar, ...]  # empty when `table` is given
     table: Scalar | None = None
@@ -118,7 +119,7 @@ class Data:
     sheet: str | None = None
 
 
-@dataclass(frozen=True)
+@record
 class Distribution(Declared):
     body: Table | Law | Network | NetworkFile | Graph | Data
     variables: tuple[Domain, ...] | None = None
@@ -129,7 +130,7 @@ class Distribution(Declared):
     description: str | None = field(default=None, compare=False)
 
 
-@dataclass(frozen=True)
+@record
 class Harm(Declared):
     when: Expression
     cost: Expression
@@ -137,7 +138,7 @@ class Harm(Declared):
     description: str | None = field(default=None, compare=False)
 
 
-@dataclass(frozen=True)
+@record
 class Requirement(Declared):
     """`name` is the id, unique in the spec."""
 
@@ -154,7 +155,7 @@ class Requirement(Declared):
     description: str | None = field(default=None, compare=False)
 
 
-@dataclass(frozen=True)
+@record
 class Draft:
     path: Path
     source: Input | None = None  # None if the file could not be read

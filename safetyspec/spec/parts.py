@@ -1,12 +1,13 @@
 """A spec with every name resolved, ready to be evaluated."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
 
 from safetyspec.core.diagnostics import Span
 from safetyspec.core.figures import figure
 from safetyspec.core.model import Distribution
+from safetyspec.core.records import record
 from safetyspec.core.results import Input
 from safetyspec.core.terms import Column, Term, Variable
 from safetyspec.spec import draft
@@ -14,7 +15,7 @@ from safetyspec.spec.bind.outline import Outline
 from safetyspec.spec.claims import Compound, Given, Grouping, Measure, walk
 
 
-@dataclass(frozen=True)
+@record
 class Finite:
     """An unknown whose term is a position in `values`, of which only the first `count` are possible."""
 
@@ -27,7 +28,7 @@ class Continuum(NamedTuple):
     high: float
 
 
-@dataclass(frozen=True)
+@record
 class Source:
     """An entry of `distributions`."""
 
@@ -56,7 +57,7 @@ def dependencies(
             return found
 
 
-@dataclass(frozen=True)
+@record
 class Constraint:
     """What must hold in every world for a distribution to be one. See `Context.require`."""
 
@@ -71,7 +72,7 @@ class Constraint:
         return self.message.replace("{value}", figure(value, (0, 1), digits=10))
 
 
-@dataclass(frozen=True)
+@record
 class Harm:
     """An entry of `harms`, under one distribution that has its variables."""
 
@@ -84,7 +85,7 @@ class Harm:
     continuous: bool  # whether the cost is
 
 
-@dataclass(frozen=True)
+@record
 class Requirement:
     """An entry of `requirements`, under one of the distributions that its `under` lists."""
 
@@ -100,7 +101,7 @@ class Requirement:
     confidence: Mapping[str, float] = field(default_factory=dict)  # by sample, for those that have one
 
 
-@dataclass(frozen=True)
+@record
 class Spec:
     draft: draft.Draft
     sources: Mapping[str, Source]

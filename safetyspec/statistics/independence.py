@@ -2,32 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import reduce
 from itertools import pairwise
 
 import numpy as np
 
 from safetyspec.core.diagnostics import Fault
-from safetyspec.core.figures import assignments, figure
-from safetyspec.core.functions import absolute, at_least, both, every
+from safetyspec.core.figures import figure
+from safetyspec.core.functions import at_least, both, every, negation
 from safetyspec.core.interval import Array
-from safetyspec.core.joint import Undefined, identify
+from safetyspec.core.joint import Joint
 from safetyspec.core.model import View
 from safetyspec.core.number import UNDEFINED, Number
-from safetyspec.core.results import Json
 from safetyspec.statistics.divergences import align
 from safetyspec.statistics.information import Stratified, Variables
+from safetyspec.statistics.products import RELATIVE_TOLERANCE, Factor, close, compare
 from safetyspec.statistics.registry import Finding, Side, Takes, helper, statistic
-from safetyspec.statistics.structure import d_separation
+from safetyspec.statistics.structure import Family, arrows_imply, d_separation
 
-RELATIVE_TOLERANCE = 1e-9
-# Beyond this many cells that the joint lacks, the evidence is drawn from those that it has.
-_SEARCHED_CELLS = 2**20
 LEAST_EXPECTED_COUNT = 5
-
-
-def _close(a: Number, b: Number) -> Number:
-    return at_least(RELATIVE_TOLERANCE * b, absolute(a - b))
 
 
 @statistic("independent(a; b | c)", Takes.SETS, Takes.STRATA, Takes.TOLERANT, claim=True, needs="either")
@@ -39,40 +31,53 @@ def independent(view: View, sets: Sequence[Variables], strata: Variables, tolera
     """
     path = None if view.graph is None else d_separation(view, sets, strata)
     if path is not None and path.number.value == 1:
-        if view.condition.all_events and not np.all(view.joint().p.bounds.low > 0):
-            raise Undefined("the condition may have probability 0")
-        return Finding(Number.exact(0 if tolerant else 1), Number.exact(0), reasons=("by d-separation",))
+        return _proven(view, tolerant, "by d-separation")
     variables = [variable for part in (strata, *sets) for variable in part]
     for variable in variables:
         if variable.continuous:
             message = f"{variable.name} is continuous, and the graph does not prove this independence"
             raise Fault("continuous", message, hint=f"cut it with bins({variable.name}, …)")
     table = Stratified.of(view, sets, strata).well_filled()
-    divergence = table.total_correlation()
-    keys, complete = _product_cells(table)
-    joint, product = table.joint.at(keys), _product(table, keys)
-    close = _close(joint, product)
-    # A cell that only the product has counts, even when the product underflows.
-    holds = both(every(close), Number.exact(complete))
-    finding = Finding(divergence if tolerant else holds, divergence)
-    if holds.value == 1:
+    factors: list[Factor] = [(table.strata, [])] if strata else []
+    factors += [(axes, table.strata) for axes in table.sets]
+    finding = compare(view, variables, table.joint, factors, tolerant, lambda: g_test(table))
+    if path is None or not finding.evidence:
         return finding
-    worst = np.argmax(np.where(close.value == 1, -1, np.abs(joint.value - product.value)))
-    cell = {variable.name: variable.label(key) for variable, key in zip(variables, keys[worst], strict=True)}
-    found, expected = float(joint[worst]), float(product[worst])
-    evidence: dict[str, Json] = {"cell": {"outcomes": cell, "joint": found, "product": expected}}
-    reasons = [
-        f"furthest cell: P({assignments(cell)}) is {figure(found, [expected])}, "
-        f"and would be {figure(expected, [found])} if they were independent"
-    ]
-    if not tolerant and (size := view.size()) is not None:
-        if size.rows == size.effective and (p_value := g_test(table)) is not None:
-            evidence["p_value"] = p_value
-            reasons.append(f"G-test: p = {figure(p_value)}")
-        reasons.append("a sample is hardly ever exactly independent: add `within 0.01 bits`, or bound a gap")
-    if path is not None:
-        evidence, reasons = {**path.evidence, **evidence}, [*path.reasons, *reasons]
-    return replace(finding, evidence=evidence, reasons=tuple(reasons))
+    return replace(
+        finding, evidence={**path.evidence, **finding.evidence}, reasons=path.reasons + finding.reasons
+    )
+
+
+def _proven(view: View, tolerant: bool, reason: str) -> Finding:
+    """True wherever the condition can be met, and undefined elsewhere."""
+    holds = at_least(view.joint().p[0], 0) if view.condition.all_events else Number.exact(1)
+    divergence = negation(holds)
+    return Finding(divergence if tolerant else holds, divergence, reasons=(reason,))
+
+
+@statistic("factorizes(g)", Takes.GRAPH, Takes.TOLERANT, unit="bits", claim=True)
+def factorizes(view: View, families: Sequence[Family], tolerant: bool) -> Finding:
+    """The distribution is the product of each variable given its parents in the graph or network g.
+
+    With `within`, the KL divergence from that product is at most so much.
+    """
+    if view.graph is not None and arrows_imply(view, families):
+        return _proven(view, tolerant, "the network's arrows imply it")
+    variables = [variable for variable, _ in families]
+    axis = {variable: index for index, variable in enumerate(variables)}
+    factors = [([axis[node]], [axis[each] for each in parents]) for node, parents in families]
+    joint = view.joint(*(variable.term for variable in variables))
+    return compare(view, variables, joint, factors, tolerant, lambda: _factors_test(joint, factors))
+
+
+def _factors_test(joint: Joint, factors: Sequence[Factor]) -> float | None:
+    """G-tests of each variable against the earlier ones given its parents, with Bonferroni's correction."""
+    found = []
+    for (axis,), parents in factors:
+        if others := [each for each in range(axis) if each not in parents]:
+            found.append(g_test(Stratified(joint.marginal(range(axis + 1)), parents, [[axis], others])))
+    tested = [p_value for p_value in found if p_value is not None]
+    return min(1.0, len(tested) * min(tested)) if tested else None
 
 
 def _implied(view: View, sets: Sequence[Variables], strata: Variables, tolerant: bool) -> Finding:
@@ -85,34 +90,6 @@ def _implied(view: View, sets: Sequence[Variables], strata: Variables, tolerant:
 
 
 IMPLIED = helper("independent", _implied, Takes.SETS, Takes.STRATA, Takes.TOLERANT, claim=True)
-
-
-def _product_cells(table: Stratified) -> tuple[Array, bool]:
-    """The cells to which the product gives weight, and whether the joint has them all."""
-    margins = [table.joint.marginal(table.strata + axes).keys for axes in table.sets]
-    strata = [identify(keys[:, : len(table.strata)]) for keys in margins]
-    counts = [np.bincount(stratum) for stratum in strata]
-    size = np.prod(counts, axis=0, dtype=float).sum()
-    if size == len(table.joint) or size > len(table.joint) + _SEARCHED_CELLS:
-        return table.joint.keys, bool(size == len(table.joint))
-    cells, stratum = margins[0], strata[0]
-    for keys, count in zip(margins[1:], counts[1:], strict=True):
-        source = np.repeat(np.arange(len(cells)), count[stratum])
-        nth = np.arange(len(source)) - np.searchsorted(source, source)
-        stratum = stratum[source]
-        cells = np.column_stack(
-            [cells[source], keys[(np.cumsum(count) - count)[stratum] + nth, len(table.strata) :]]
-        )
-    return cells, False
-
-
-def _product(table: Stratified, keys: Array) -> Number:
-    def marginal(axes: list[int]) -> Number:
-        return table.joint.marginal(axes).at(keys[:, axes])
-
-    first, *rest = (marginal(table.strata + axes) for axes in table.sets)
-    stratum = marginal(table.strata) if table.strata else Number.exact(1)
-    return reduce(lambda product, factor: product * (factor / stratum), rest, first)
 
 
 def g_test(table: Stratified) -> float | None:
@@ -159,7 +136,7 @@ def identically_distributed(view: View, sets: Sequence[Variables], strata: Varia
     holds, reasons = finding.number, finding.reasons
     for pair in pairwise(Side(view, tuple(part), tuple(strata)) for part in sets):
         p, q, _ = align(pair)
-        holds = both(holds, same := every(_close(p, q)))
+        holds = both(holds, same := every(close(p, q)))
         if same.value == 0:
             names = " and ".join(", ".join(variable.name for variable in side.variables) for side in pair)
             reasons += (

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import reduce
 from itertools import accumulate, pairwise
 
@@ -13,6 +12,7 @@ from safetyspec.core.functions import ln, maximum, xlnx
 from safetyspec.core.joint import Joint, Undefined, runs
 from safetyspec.core.model import View
 from safetyspec.core.number import Number
+from safetyspec.core.records import record
 from safetyspec.core.terms import Term, Variable
 from safetyspec.statistics.registry import NOT_NEGATIVE, UNIT, Takes, statistic
 
@@ -20,7 +20,7 @@ NATS_PER_BIT = math.log(2)
 Variables = Sequence[Variable]
 
 
-@dataclass(frozen=True)
+@record
 class Stratified:
     """The joint of some strata and some sets of variables, with the axes that each one takes up."""
 

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import Enum, auto
 from typing import Literal, NamedTuple, TypeVar
 
 from safetyspec.core.model import View
 from safetyspec.core.number import Number
+from safetyspec.core.records import entity, record
 from safetyspec.core.results import Json
 from safetyspec.core.terms import TRUE, Term, Variable
 
@@ -27,7 +28,7 @@ class Takes(Enum):
     STRATA = auto()  # tuple[Variable, ...]: the bare variables of the condition
     SIDES = auto()  # Sides: two variables or distributions, in place of the view
     NODE = auto()  # Variable: a node of the graph
-    GRAPH = auto()  # tuple[tuple[Variable, tuple[Variable, ...]], ...]: each node and its parents
+    GRAPH = auto()  # tuple[tuple[Variable, tuple[Variable, ...]], ...]: each node and its parents, in order
     AGREEMENT = auto()  # Term: the event that the prediction is the label
     LABEL = auto()  # Term: the event that the label is positive
     PREDICTION = auto()  # Term: the event that the prediction is positive
@@ -67,7 +68,7 @@ class Count(NamedTuple):
     event: Term
 
 
-@dataclass(frozen=True)
+@record
 class Finding:
     """A result that comes with evidence."""
 
@@ -85,7 +86,7 @@ UNIT = (0.0, 1.0)
 NOT_NEGATIVE = (0.0, math.inf)
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Statistic:
     name: str
     usage: str  # as the reference shows it

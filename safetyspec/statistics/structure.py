@@ -1,31 +1,22 @@
-"""Claims about the arrows of a graph or network, and about whether a distribution obeys them."""
+"""Graphs"""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import reduce
 from itertools import pairwise
-from operator import mul
 
 import numpy as np
 
 from safetyspec.core import functions
 from safetyspec.core.diagnostics import Fault, listing
-from safetyspec.core.figures import assignments, figure
 from safetyspec.core.graph import Graph, OpenPath
-from safetyspec.core.interval import Array
-from safetyspec.core.joint import Joint, identify
 from safetyspec.core.model import View
 from safetyspec.core.number import Number
 from safetyspec.core.results import Json
 from safetyspec.core.terms import Apply, Column, Constant, Term, Variable, all_of, columns, evaluate
-from safetyspec.statistics.information import Stratified
 from safetyspec.statistics.registry import Finding, Takes, statistic
 
 Family = tuple[Variable, tuple[Variable, ...]]  # a node and its parents
 
-_RELATIVE_TOLERANCE = 1e-9
-# Beyond this many outcomes in cells that the joint lacks, the evidence is drawn from those that it has.
-_SEARCHED_CELLS = 2**20
 _LONGEST_SHOWN, _ENDS_SHOWN = 30, 4  # nodes of a path, and at each end of a longer one
 
 
@@ -50,55 +41,6 @@ def ancestor(view: View, a: Variable, b: Variable) -> Finding:
     if path := graph.directed_path(_node(a), _node(b)):
         return Finding(Number.exact(1), evidence={"path": path}, reasons=(_drawn(path, graph, {}),))
     return Finding(Number.exact(0), reasons=(f"no series of arrows leads from {a.name} to {b.name}",))
-
-
-@statistic("factorizes(g)", Takes.GRAPH, Takes.TOLERANT, unit="bits", claim=True)
-def factorizes(view: View, families: Sequence[Family], tolerant: bool) -> Finding:
-    """The distribution is the product of each variable given its parents in the graph or network g.
-
-    With `within`, the KL divergence from that product is at most so much.
-    """
-    by_name = {family[0].name: family for family in families}
-    graph = Graph({name: tuple(each.name for each in its) for name, (_, its) in by_name.items()})
-    families = [by_name[name] for name in graph.order]
-    if view.graph is not None and _implied(view, families):
-        # 1 wherever the condition can be met, and undefined elsewhere.
-        proven = functions.at_least(view.joint().p[0], 0) if view.condition.all_events else Number.exact(1)
-        zero = functions.negation(proven)
-        return Finding(zero if tolerant else proven, zero, reasons=("the network's arrows imply it",))
-
-    variables = [variable for variable, _ in families]
-    joint = view.joint(*(variable.term for variable in variables))
-    parents = [[graph.position[each] for each in graph.parents[name]] for name in graph.order]
-    divergence = _divergence(joint, parents)
-    keys, complete = _product_cells(joint, parents)
-    p, product = joint.at(keys), _product(joint, parents, keys)
-    gaps = functions.absolute(p - product)
-    close = functions.at_least(_RELATIVE_TOLERANCE * product, gaps)
-    holds = functions.every(close)
-    # A cell that only the product has counts however small it is, if it is there in every world.
-    if joint.weight.reach is None or np.all(joint.weight.bounds.low > 0):
-        holds = functions.both(holds, Number.exact(complete))
-    elif not complete:
-        holds = functions.both(holds, Number.exact(np.nan))
-    number = divergence if tolerant else holds
-    if holds.value != 0:
-        return Finding(number, divergence)
-
-    worst = np.argmax(np.where((close.value == 0) | (p.value == 0), gaps.value, -1))
-    cell = {each.name: each.label(key) for each, key in zip(variables, keys[worst], strict=True)}
-    found, expected = float(p[worst]), float(product[worst])
-    evidence: dict[str, Json] = {"cell": {"outcomes": cell, "joint": found, "product": expected}}
-    reasons = [
-        f"furthest cell: P({assignments(cell)}) is {figure(found, [expected])}, "
-        f"and the graph's product is {figure(expected, [found])}"
-    ]
-    if not tolerant and (size := view.size()) is not None:
-        if size.rows == size.effective and (p_value := _p_value(joint, parents)) is not None:
-            evidence["p_value"] = p_value
-            reasons.append(f"G-test: p = {figure(p_value)}")
-        reasons.append("a sample hardly ever factorizes exactly: add `within 0.01 bits`")
-    return Finding(number, divergence, evidence, tuple(reasons))
 
 
 def d_separation(view: View, sets: Sequence[Sequence[Variable]], strata: Sequence[Variable]) -> Finding:
@@ -199,7 +141,7 @@ def _drawn(nodes: Sequence[str], graph: Graph, children: Mapping[str, Collection
     return nodes[0] + "".join(steps)
 
 
-def _implied(view: View, families: Sequence[Family]) -> bool:
+def arrows_imply(view: View, families: Sequence[Family]) -> bool:
     """Whether d-separation shows each variable independent of those before it, given its parents."""
     arrows = _graph(view).parents
     if not view.condition.all_events and all(
@@ -215,47 +157,3 @@ def _implied(view: View, families: Sequence[Family]) -> bool:
         ).number.value
         for index, (node, its) in enumerate(families)
     )
-
-
-def _divergence(joint: Joint, parents: Sequence[list[int]]) -> Number:
-    """KL from the product: the variables' entropies given their parents, less that of the joint."""
-    apart = [Stratified(joint, its, []).entropy([axis]) for axis, its in enumerate(parents)]
-    together = Stratified(joint, [], []).entropy(list(range(len(parents))))
-    return (Number.stack(apart).sum() - together).snapped().clipped(0, np.inf)
-
-
-def _product_cells(joint: Joint, parents: Sequence[list[int]]) -> tuple[Array, bool]:
-    """The cells to which the product gives weight, and whether the joint has them all."""
-    cells, complete = np.zeros((1, 0)), True
-    for axis, its in enumerate(parents):
-        # Each cell so far goes on with every outcome that the next variable takes under the same parents.
-        family = joint.marginal([*its, axis]).keys
-        contexts, wanted = np.split(identify(np.concatenate([family[:, :-1], cells[:, its]])), [len(family)])
-        first, end = (np.searchsorted(contexts, wanted, side) for side in ("left", "right"))
-        size, known = np.sum(end - first), len(joint.marginal(range(axis + 1)))
-        if (size - known) * len(parents) > _SEARCHED_CELLS:
-            return joint.keys, False
-        complete &= bool(size == known)
-        source = np.repeat(np.arange(len(cells)), end - first)
-        chosen = first[source] + np.arange(size) - np.searchsorted(source, source)
-        cells = np.column_stack([cells[source], family[chosen, -1]])
-    return cells, complete
-
-
-def _product(joint: Joint, parents: Sequence[list[int]], keys: Array) -> Number:
-    def marginal(axes: list[int]) -> Number:
-        return joint.marginal(axes).at(keys[:, axes])
-
-    return reduce(mul, (marginal([*its, axis]) / marginal(its) for axis, its in enumerate(parents)))
-
-
-def _p_value(joint: Joint, parents: Sequence[list[int]]) -> float | None:
-    """G-tests of each variable against the earlier ones given its parents, with Bonferroni's correction."""
-    from safetyspec.statistics.independence import g_test  # which in turn needs d_separation
-
-    found = []
-    for axis, its in enumerate(parents):
-        if others := [each for each in range(axis) if each not in its]:
-            found.append(g_test(Stratified(joint.marginal(range(axis + 1)), its, [[axis], others])))
-    tested = [p_value for p_value in found if p_value is not None]
-    return min(1.0, len(tested) * min(tested)) if tested else None

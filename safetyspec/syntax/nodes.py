@@ -1,9 +1,10 @@
 """A YAML document as the spec sees it: every scalar is text, and every node knows its place."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
 
 from safetyspec.core.diagnostics import Span
+from safetyspec.core.records import record
 
 
 class Layout(NamedTuple):
@@ -16,20 +17,20 @@ class Layout(NamedTuple):
 PLAIN = Layout()
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Scalar:
     text: str
     span: Span  # where the text starts, which is after an opening quote or a block's header
     layout: Layout = field(default=PLAIN, compare=False, repr=False)
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Items:
     items: tuple["Node", ...]
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Entries:
     """A mapping with `<<` merged in. No key is repeated."""
 

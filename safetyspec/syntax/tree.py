@@ -2,40 +2,41 @@
 
 import datetime
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from safetyspec.core.diagnostics import Span
+from safetyspec.core.records import record
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Expression:
     span: Span = field(compare=False, repr=False)
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Numeral(Expression):
     text: str  # as typed, without the unit: `92%`, `010`, `inf`
     value: float
     unit: str | None = None  # `bits` or `nats`; `value` is not converted
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Date(Expression):
     day: datetime.date
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Quoted(Expression):
     text: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Name(Expression):
     parts: tuple[str, ...]
     backticked: bool = False  # whether the last part is
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Call(Expression):
     """`name(a, b; c by g | d)`. The parser knows no function by name, and reads `a ⊥ b` as a call."""
 
@@ -45,13 +46,13 @@ class Call(Expression):
     given: tuple[Expression, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Prefix(Expression):
     operator: str  # `-` or `not`
     operand: Expression
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Chain(Expression):
     """Operands joined by operators of one precedence: `or`; `and`; `+ -`; `* /`; or a single `^`."""
 
@@ -59,20 +60,20 @@ class Chain(Expression):
     operators: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Comparison(Expression):
     operands: tuple[Expression, ...]
     relations: tuple[str, ...]  # each one of `=` `!=` `<` `<=` `>` `>=`
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Membership(Expression):
     item: Expression
     options: tuple[Expression, ...]
     negated: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Within(Expression):
     claim: Expression
     tolerance: Expression

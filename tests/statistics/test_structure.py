@@ -15,7 +15,8 @@ from safetyspec.core.terms import Column, Variable, apply, look_up
 from safetyspec.models.network.discrete import DiscreteNetwork
 from safetyspec.models.rows import Rows
 from safetyspec.models.table import Table
-from safetyspec.statistics.structure import ancestor, factorizes, parent, separated
+from safetyspec.statistics.independence import factorizes
+from safetyspec.statistics.structure import ancestor, parent, separated
 
 V = {name: Variable(name, Column(name), Outcomes("xyz")) for name in "abcd"}
 A, B, C, D = V.values()
@@ -94,7 +95,7 @@ def test_divergence_and_furthest_cell_against_the_product_written_out(seed):
     p = rng.random((3, 3, 3)) * (rng.random((3, 3, 3)) < 0.6)
     p /= p.sum()
     q = np.nan_to_num(p.sum(1, keepdims=True) * p.sum(0, keepdims=True) / p.sum((0, 1)))
-    chain = families({"b": ("c",), "c": ("a",), "a": ()})
+    chain = families({"a": (), "c": ("a",), "b": ("c",)})
     finding = factorizes(table(p), chain, False)
     assert finding.number.value == 0
     assert float(finding.divergence) == pytest.approx(entropy(p.ravel(), q.ravel(), base=2))

@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import TypeGuard
 
 from safetyspec.core.figures import figure
+from safetyspec.core.records import record
 from safetyspec.core.results import Result
 from safetyspec.reports.html.markup import Html, tag
 
@@ -21,7 +21,7 @@ HATCH = tag(
 )
 
 
-@dataclass(frozen=True)
+@record
 class Scale:
     low: float
     high: float

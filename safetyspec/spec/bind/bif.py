@@ -2,12 +2,12 @@
 
 import gzip
 import zlib
-from dataclasses import dataclass
 from pathlib import Path
 
 from safetyspec.core.diagnostics import Fault, located
 from safetyspec.core.model import Distribution, Model, Resolve
 from safetyspec.core.outcomes import Outcomes
+from safetyspec.core.records import record
 from safetyspec.core.terms import Column, Variable
 from safetyspec.models.network import bif
 from safetyspec.models.network.discrete import DiscreteNetwork
@@ -19,7 +19,7 @@ _GZIP_MARK = b"\x1f\x8b"
 _MOST_BYTES = 2**27
 
 
-@dataclass(frozen=True)
+@record
 class _Published(Distribution):
     network: DiscreteNetwork
 

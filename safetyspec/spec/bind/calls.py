@@ -49,8 +49,8 @@ def bind(call: Call, scope: Scope, tolerant: bool = False) -> Variable:
     known = [*forms.OVER_GROUPS, *forms.OVER_WORLDS, *functions.FUNCTIONS]
     known += [each for statistic in STATISTICS.values() for each in (statistic.name, *statistic.aliases)]
     match = closest(name, known)
-    hint = ADVICE.get(function, match and f'did you mean "{match}"?')
-    raise Fault("unknown-function", f'there is no function "{name}"', call.name.span, hint)
+    advice = ADVICE.get(function, match and f'did you mean "{match}"?')
+    raise Fault("unknown-function", f'there is no function "{name}"', call.name.span, advice)
 
 
 def _remembered(call: Call, scope: Scope, build: Callable[[], Variable]) -> Variable:

@@ -108,7 +108,9 @@ def _equality(left: Expression, right: Expression, scope: Scope) -> Term:
 
     sides = (left, meanings(left)), (right, meanings(right))
     spelt = [
-        (word, event) for (_, found), (word, _) in (sides, sides[::-1]) for event in _as_outcome(found, word)
+        (word, event)
+        for (_, found), (word, its) in (sides, sides[::-1])
+        for event in _as_outcome(found, word, nameless=not its)
     ]
     paired, faults = _as_variables(sides[0][1], sides[1][1], left, right, scope)
     for word, event in spelt:
@@ -130,13 +132,16 @@ def _equality(left: Expression, right: Expression, scope: Scope) -> Term:
     raise lacking[0] if lacking else _mismatch(sides, faults, scope)
 
 
-def _as_outcome(found: list[Reading], word: Expression) -> Iterator[Term]:
+def _as_outcome(found: list[Reading], word: Expression, nameless: bool) -> Iterator[Term]:
     if (text := _spelling(word)) is None:
         return
     for reading in sorted(found, key=lambda each: each.spare):
         variable = reading.variable
         listed = variable.outcomes is not None and reading.kind != "the outcome"
-        if (listed or isinstance(word, Quoted)) and (event := is_outcome(variable, text)) is not None:
+        # Nothing is known of an unread variable's outcomes, so a word that is no name must be one of them.
+        if (listed or isinstance(word, Quoted) or (variable.unread and nameless)) and (
+            event := is_outcome(variable, text)
+        ) is not None:
             yield event
 
 

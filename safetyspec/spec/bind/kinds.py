@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from safetyspec.core.diagnostics import Log, Span
+from safetyspec.core.records import record
 from safetyspec.core.results import Input
 from safetyspec.core.terms import Term, Variable
 from safetyspec.spec import draft
@@ -35,7 +35,7 @@ def outline(declared: draft.Distribution, binder: "Binder") -> Outline:
     return found
 
 
-@dataclass(frozen=True)
+@record
 class _Context:
     """Implements `Context`."""
 

@@ -1,11 +1,11 @@
 """A call of a statistic: its distribution, its condition, and each argument by its kind."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from safetyspec.core.diagnostics import Fault, listing, suggestion
 from safetyspec.core.outcomes import NO_YES
+from safetyspec.core.records import record
 from safetyspec.core.terms import Term, Unknown, Variable, apply, columns, leaves
 from safetyspec.spec.bind import choice, harms, sides
 from safetyspec.spec.bind.conditions import condition
@@ -102,7 +102,7 @@ def _demand_variables(terms: Sequence[Term], call: Call) -> None:
     raise Fault("no-variable", f"{show(call)} reads no variable", call.span)
 
 
-@dataclass(frozen=True)
+@record
 class _Arguments:
     """The arguments of one call, under one distribution."""
 

@@ -6,12 +6,13 @@ expressions need. Its numbers come later, because they may use `values` that are
 
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Protocol
 
 from safetyspec.core.diagnostics import Log, Span
 from safetyspec.core.model import Distribution
+from safetyspec.core.records import record
 from safetyspec.core.terms import Term, Variable
 from safetyspec.syntax.tree import Expression
 
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 Use = Literal["number", "date", "event", "class"]
 
 
-@dataclass(frozen=True)
+@record
 class Options:
     """How one spec is to be bound."""
 
@@ -37,7 +38,7 @@ class Progress(Protocol):
     def __call__(self, description: str, done: Callable[[], float | None]) -> ExitStack: ...
 
 
-@dataclass(frozen=True)
+@record
 class Outline:
     # Each term is the Column of that name. Looking one up may raise the Fault that makes it unusable.
     variables: Mapping[str, Variable]

@@ -1,17 +1,16 @@
 """The label and the prediction: when they agree, and which of their outcomes is positive."""
 
-from dataclasses import dataclass
-
 from safetyspec.core import outcomes
 from safetyspec.core.diagnostics import Fault, suggestion
 from safetyspec.core.outcomes import NO_YES
+from safetyspec.core.records import record
 from safetyspec.core.terms import Term, Variable, apply
 from safetyspec.spec.bind.matching import is_outcome, same_outcome
 from safetyspec.syntax.nodes import Scalar
 from safetyspec.syntax.printer import show_name, show_outcome
 
 
-@dataclass(frozen=True)
+@record
 class Classes:
     """One side, seen beside the other (which may be absent) and the distribution's `positive`."""
 

@@ -1,12 +1,13 @@
 """Where an expression stands, and the types that it can be asked for."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 from safetyspec.core import outcomes
 from safetyspec.core.diagnostics import Diagnostic, Fault, Span, listing, located
+from safetyspec.core.records import record
 from safetyspec.core.terms import Column, Constant, Term, Variable, all_of
 from safetyspec.spec.bind.outline import Use
 from safetyspec.syntax.printer import show, show_name, show_outcome
@@ -42,7 +43,7 @@ def most_telling(faults: Iterable[Lacks]) -> Lacks:
     return max(faults, key=lambda fault: (fault.code != "unknown-name", fault.span.line, fault.span.column))
 
 
-@dataclass(frozen=True)
+@record
 class Scope:
     binder: "Binder"
     rows: "Namespace | None" = None  # whose variables are in reach; None outside a statistic
