@@ -159,7 +159,7 @@ def listed(laws: Sequence[Law], far: float, shared: bool) -> Array:
             end = k[np.argmax(np.append((tail < np.where(k < 1024, 1e-300, 1e-30))[:-1], True))]
             start, stop = min(start, end), max(stop, end)
     if stop < 2**18:
-        start, stop = 0, 4 ** max(5, np.ceil(np.log2(stop) / 2)) if shared else stop
+        start, stop = 0, 4 ** max(6, np.ceil(np.log2(stop) / 2)) if shared else stop
     if stop - (start := max(start, 0)) > MOST_POINTS:
         raise Undefined(f"a law has more than {MOST_POINTS:,} likely values, which is too many to list")
     return np.append(np.arange(start, stop), max(stop, np.floor(2 * far)))

@@ -59,29 +59,36 @@ def _over(term: Term, low: Array, high: Array) -> Number:
     return evaluate(term, lambda _: Number.exact(low / 2 + high / 2).between(low, high))
 
 
-def crossing(excess: Callable[[float], Number]) -> Number:
-    """The smallest t at which a rising function, which may jump or pause, is at least 0."""
+def crossing(centre: Callable[[float], Number], excess: Callable[[float], Number]) -> Number:
+    """The smallest t at which a rising function, which may jump or pause, is at least 0.
 
-    def away(start: float, step: float, done: Callable[[Number], Array], halvings: int = 0) -> float:
+    `centre` is the same function without its reach, which is quicker.
+    """
+
+    def away(start: float, step: float, done: Callable[[float], Array], halvings: int = 0) -> float:
         near = start
-        while np.isfinite(far := start + step) and not done(excess(far)):
+        while np.isfinite(far := start + step) and not done(far):
             near, step = far, step * (4 if abs(step) < 1e6 * (1 + abs(start)) else 1e30)
         for _ in range(halvings if np.isfinite(far) else 0):
-            near, far = (near, middle) if done(excess(middle := near / 2 + far / 2)) else (middle, far)
+            near, far = (near, middle) if done(middle := near / 2 + far / 2) else (middle, far)
         return far
 
-    if np.isinf(t := _first(lambda at: float(excess(at).value + excess(at).error))):
+    if np.isinf(t := _first(lambda at: float(centre(at).value + centre(at).error))):
         return Number.exact(t)
     t = t if abs(t) > 1e-300 else 0.0
     step = max(4 * ROUNDOFF * abs(t), 1e-300)
-    found = Number(np.float64(t), np.float64(t - away(t, -step, lambda gap: gap.value < -4 * gap.error)))
+    found = Number(
+        np.float64(t), np.float64(t - away(t, -step, lambda at: centre(at).value < -4 * centre(at).error))
+    )
     if (gap := excess(t)).reach is None:
         return found
     step = max(float(found.error), float(gap.bounds.high - gap.bounds.low) * (abs(t) + 1e-3) / 4)
     if np.isnan(gap.bounds).any():
         return found.between(np.nan, np.nan)
-    low = away(t, -step, lambda gap: gap.bounds.high < 0, halvings=5)
-    return found.between(low, t if gap.bounds.low >= 0 else away(t, step, lambda gap: gap.bounds.low >= 0, 5))
+    low = away(t, -step, lambda at: excess(at).bounds.high < 0, 3)
+    return found.between(
+        low, t if gap.bounds.low >= 0 else away(t, step, lambda at: excess(at).bounds.low >= 0, 3)
+    )
 
 
 def _first(rising: Callable[[float], float]) -> float:

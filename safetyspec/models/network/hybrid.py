@@ -13,14 +13,16 @@ from safetyspec.core.joint import Joint, Undefined, impossible
 from safetyspec.core.model import Condition, Distribution, Model, Placements, Resolve
 from safetyspec.core.number import Number
 from safetyspec.core.terms import Column, Constant, Term, apply, columns, leaves, minus
-from safetyspec.models.law.algebra import inverse, summands
+from safetyspec.models.law.algebra import inverse, parts, summands
 from safetyspec.models.law.roots import crossing
 from safetyspec.models.law.standard import Smooth
 from safetyspec.models.network import hybrid_order
-from safetyspec.models.network.hybrid_cut import Cut, Question
+from safetyspec.models.network.hybrid_cut import Cut, Question, pin
 from safetyspec.models.network.hybrid_means import mean, resolved, settled
 from safetyspec.models.network.hybrid_nodes import Node, PmfNode
-from safetyspec.models.network.hybrid_world import Structure, World
+from safetyspec.models.network.hybrid_world import Structure, World, at_centre
+
+_SPECK = 5e-324
 
 
 class NetworkDistribution(Distribution):
@@ -83,6 +85,24 @@ class Network(Model):
         terms, given, discrete = self._written_out(terms, given)
         if discrete:
             return self.world.discrete.joint(terms, given)
+        joint = self._joint(terms, given)
+        return self._with_points(joint, terms[0], given) if len(terms) == len(joint) == 1 else joint
+
+    def _with_points(self, joint: Joint, term: Term, given: Condition) -> Joint:
+        """`x = 2` can occur, with probability 0. So it has a row, whose share rounds to that."""
+        for part in parts(term):
+            if part.operator in ("=", "!=") and pin(self.world, event := apply("=", *part.arguments)):
+                there = self._joint([term], given.given(event))
+                if len(new := there.where(there.keys[:, 0] != joint.keys[0, 0])):
+                    sure = new.weight.bounds.low[0] > 0
+                    weight = Number.exact(_SPECK * (new.weight.value[0] > 0))
+                    weight = weight.between(_SPECK * sure, _SPECK) if new.weight.reach else weight
+                    return Joint.of(
+                        np.vstack([joint.keys, new.keys[:1]]), Number.stack([Number.exact(4), weight])
+                    )
+        return joint
+
+    def _joint(self, terms: Sequence[Term], given: Condition) -> Joint:
         joints: list[Joint] = []
 
         def shares(cut: Cut) -> Number:
@@ -110,12 +130,12 @@ class Network(Model):
         @cache
         def centred(term: Term) -> Term | None:
             """Part by part, so that large means do not cancel once it is multiplied out."""
-            parts = summands(term) if len(columns(term) & self.world.structure.laws) > 1 else [term]
-            means = [self._mean(part, given) for part in parts]
+            pieces = summands(term) if len(columns(term) & self.world.structure.laws) > 1 else [term]
+            means = [self._mean(part, given) for part in pieces]
             if any(np.isinf(each.value) for each in means):
                 return None
             return apply(
-                "+", *(minus(part, Constant.of(each)) for part, each in zip(parts, means, strict=True))
+                "+", *(minus(part, Constant.of(each)) for part, each in zip(pieces, means, strict=True))
             )
 
         def comoment(product: Sequence[Term]) -> Number:
@@ -154,22 +174,31 @@ class Network(Model):
         if len(laws) == 1 and not given.all_events and isinstance(variable := laws[0].standard, Smooth):
             return laws[0].from_standard(variable.quantile(level))
 
-        @cache
-        def excess(t: float) -> Number:
-            """P(term ≤ t) − level, from the smaller tail."""
-            if level.value < 0.5:
-                return self._chance(apply("<=", term, Constant(t)), given) - level
-            return 1 - level - self._chance(apply(">", term, Constant(t)), given)
-
-        if not laws or laws[0].continuous:
-            return crossing(excess)
-        found = crossing(lambda t: excess(float(np.clip(np.floor(t), -1, 2**62))))
+        counts = bool(laws) and not laws[0].continuous
+        events = tuple(map(at_centre, given.all_events))
+        centre = Network(self.world.centre)._excess(
+            at_centre(term), Number(level.value, level.error), Condition(events), counts
+        )
+        found = crossing(centre, self._excess(term, level, given, counts))
+        if not counts:
+            return found
         low, high = np.floor(found.bounds.low) + 1, np.floor(found.bounds.high)
         whole = Number.exact(found.value)
         return whole if found.reach is None or low == high else whole.between(low, high)
 
+    def _excess(self, term: Term, level: Number, given: Condition, counts: bool) -> Callable[[float], Number]:
+        """P(term ≤ t) − level, from the smaller tail."""
+
+        @cache
+        def excess(t: float) -> Number:
+            if level.value < 0.5:
+                return self._chance(apply("<=", term, Constant(t)), given) - level
+            return 1 - level - self._chance(apply(">", term, Constant(t)), given)
+
+        return (lambda t: excess(float(np.clip(np.floor(t), -1, 2**62)))) if counts else excess
+
     def _chance(self, event: Term, given: Condition) -> Number:
-        joint = self.joint([event], given)
+        joint = self._joint([event], given)
         return joint.probability(joint.keys[:, 0] == 1)
 
     def tail_mean(self, term: Term, level: Number, given: Condition) -> Number:

@@ -63,6 +63,22 @@ def point_of(name: str) -> str:
     return f"{name}\0point"
 
 
+def pin(world: World, event: Term) -> tuple[str, Constant] | None:
+    """The continuous variable that an event fixes, and its value."""
+    if not isinstance(event, Apply) or event.operator != "=" or len(read := columns(event)) != 1:
+        return None
+    (name,) = read
+    if name not in world.structure.laws or not world.laws(name)[0].continuous:
+        return None
+    left, right = sorted(event.arguments, key=lambda side: not columns(side))
+    found = (
+        algebra.inverse(minus(left, right), name, FALSE)
+        if columns(right)
+        else algebra.inverse(left, name, right)
+    )
+    return (name, at) if found and isinstance(at := found[0], Constant) and np.isfinite(at.value) else None
+
+
 @dataclass(frozen=True)
 class Question:
     """Terms by what is wanted of them. No alias is left in any."""
@@ -106,24 +122,9 @@ class Cut:
 
     def _pinned(self, event: Term) -> Term:
         """`x = 1.5` gives x two pieces: that point, whose weight is the density, and all else."""
-        if not isinstance(event, Apply) or event.operator != "=" or len(read := columns(event)) != 1:
+        if not (found := pin(self.world, event)) or (name := found[0]) in self._pins:
             return event
-        (name,) = read
-        if (
-            name not in self.world.structure.laws
-            or name in self._pins
-            or not self.world.laws(name)[0].continuous
-        ):
-            return event
-        left, right = sorted(event.arguments, key=lambda side: not columns(side))
-        found = (
-            algebra.inverse(minus(left, right), name, FALSE)
-            if columns(right)
-            else algebra.inverse(left, name, right)
-        )
-        if not found or not isinstance(at := found[0], Constant) or not np.isfinite(at.value):
-            return event
-        self._pins[name] = at
+        self._pins[name] = found[1]
         return apply("=", Column(piece_of(name)), 0)
 
     def _list(self, name: str) -> None:
@@ -138,7 +139,7 @@ class Cut:
         ]
         far = max((value for value in constants if value < 1e15), default=0.0)
         self._listed[name] = points.listed(
-            self.world.laws(name), far, Column(name) in self._question.discrete
+            self.world.laws(name), far, [Column(name)] == [*self._question.discrete]
         )
 
     def _split(self) -> None:

@@ -14,7 +14,7 @@ from safetyspec.core.interval import ROUNDOFF, ZERO, Array, Interval
 from safetyspec.core.joint import Undefined
 from safetyspec.core.model import Resolve
 from safetyspec.core.number import Number, Reach
-from safetyspec.core.terms import Column, Term, columns, evaluate, leaves, substitute
+from safetyspec.core.terms import Column, Constant, Term, columns, evaluate, substitute
 from safetyspec.models.law.algebra import moving
 from safetyspec.models.law.families import Law
 from safetyspec.models.law.integrate import exponents
@@ -74,6 +74,11 @@ class World:
     def discrete(self) -> DiscreteNetwork:
         return DiscreteNetwork(self.structure.discrete, self.table)
 
+    @cached_property
+    def centre(self) -> "World":
+        """The world in the middle of this one's box."""
+        return World(self.structure, lambda term: at_centre(self._resolve(term)))
+
     def written_out(self, term: Term) -> Term:
         return self._resolve(self.structure.written_out(term)) if self.structure.aliases else term
 
@@ -105,6 +110,12 @@ class World:
         else:
             return tabulate(name, node, self.formulas(name), sizes, reader)
         return rows.reshape(*sizes.values(), node.size)
+
+
+def at_centre(term: Term) -> Term:
+    return substitute(
+        term, lambda leaf: Constant(leaf.value, leaf.error) if isinstance(leaf, Constant) else leaf
+    )
 
 
 def tabulate(
@@ -159,21 +170,27 @@ def _checked(
     cells, total = cells.snapped(), cells.value.sum(1)
     wrong = occurs & ~((cells.value >= 0).all(1) & (np.abs(total - 1) <= _TOLERANCE))
     if wrong.any():
-        at = np.flatnonzero(wrong)[np.count_nonzero(wrong) // 2]
-        parents = (
-            leaf
-            for leaf in dict.fromkeys(leaves(*terms))
-            if isinstance(leaf, Column) and "\0" not in leaf.name
+        names = sorted(name for name in columns(*terms) if "\0" not in name)
+        raise _invalid(
+            name, node, cells.value[wrong], {each: read(Column(each)).value[wrong] for each in names}
         )
-        where = "".join(f" where {leaf.name} = {figure(read(leaf).value[at])}" for leaf in parents)
-        hint = "each row must be a pmf for all that the parent can be; min and max can keep a cell in range"
-        if (least := cells.value[at].min()) >= 0:
-            message = f"the cells of {name} sum to {figure(total[at], [1])}{where}, not 1"
-            raise Fault("bad-sum", message, node.span, hint)
-        raise Fault("bad-cell", f"a probability of {name} is {figure(least)}{where}", node.span, hint)
     if moving(*terms) and np.any(occurs[:, None] & (cells.bounds.low < -1e-12)):
         raise Undefined(f"the probabilities of {name} could not be shown to be valid in every world")
     return _scaled(_steadied(choose(Number.exact(occurs[:, None]), cells, Number.exact(1))))
+
+
+def _invalid(name: str, node: Node, rows: Array, parents: Mapping[str, Array]) -> Fault:
+    """About a row that is plainly wrong, at as ordinary a value of the parent as there is."""
+    least, total = rows.min(1), rows.sum(1)
+    plainly = np.fmin(np.maximum(-least, np.abs(total - 1)), 0.1)
+    at = np.lexsort([*(np.abs(np.log(np.abs(values))) for values in parents.values()), -plainly])[0]
+    where = "".join(f" where {parent} = {figure(values[at])}" for parent, values in parents.items())
+    hint = "each row must be a pmf for all that the parent can be; min and max can keep a cell in range"
+    if least[at] >= 0:
+        return Fault(
+            "bad-sum", f"the cells of {name} sum to {figure(total[at], [1])}{where}, not 1", node.span, hint
+        )
+    return Fault("bad-cell", f"a probability of {name} is {figure(least[at])}{where}", node.span, hint)
 
 
 def _steadied(cells: Number) -> Number:

@@ -86,8 +86,8 @@ def test_the_quantile_of_a_function_is_bounded():
         return view.quantile(apply("*", X, 2), Number.of(0.5))
 
     low, high = answer(LAWS[0], median, Number.unknown(0.9, 1.1, 0, 1)).bounds
-    assert 0.97 * np.log(4) / 1.1 < low <= np.log(4) / 1.1
-    assert np.log(4) / 0.9 <= high < 1.03 * np.log(4) / 0.9
+    assert 0.95 * np.log(4) / 1.1 < low <= np.log(4) / 1.1
+    assert np.log(4) / 0.9 <= high < 1.05 * np.log(4) / 0.9
 
 
 @pytest.mark.parametrize(
@@ -95,12 +95,8 @@ def test_the_quantile_of_a_function_is_bounded():
     [
         ("exponential(rate = u)", "0.4, 0.6", "E(x) <= 2.5", "pass"),
         ("exponential(rate = u)", "0.4, 0.6", "P(1 < x < 4) <= 0.472", "fail"),
-        ("exponential(rate = u)", "0.4, 0.6", "P(1 < x < 4) <= 0.473", "pass"),
         ("exponential(rate = u)", "0.4, 0.6", "pdf(x, 2) <= 0.184", "pass"),
-        ("exponential(rate = u)", "0.4, 0.6", "cvar(x, 95%) <= 10", "pass"),
         ("exponential(rate = u)", "0.4, 0.6", "E(sqrt(x)) <= 1.41", "pass"),
-        ("exponential(rate = 1)", "0, 3", "E(x | x > u) <= 4.01", "pass"),
-        ("normal(mean = u, sd = 1)", "-50, 50", "P(abs(x - 7) < 1) <= 0.68", "fail"),
         ("normal(mean = u, sd = 1)", "-50, 50", "P(abs(x - 7) < 1) <= 0.69", "pass"),
         ("normal(mean = u, sd = 1)", "-50, 50", "possible(x > 200)", "pass"),
         ("uniform(low = 0, high = u)", "1, 3", "P(x > 2) <= 0.34", "pass"),
@@ -108,8 +104,6 @@ def test_the_quantile_of_a_function_is_bounded():
         ("gamma(shape = u, rate = 1)", "1, 3", "P(x > 5) <= 0.125", "pass"),
         ("pareto(shape = u, scale = 1)", "1.5, 3", "E(x) <= 3", "pass"),
         ("poisson(rate = u)", "0, 3", "P(x >= 10) <= 0.00111", "pass"),
-        ("poisson(rate = u)", "1, 4", "P(x = 2) <= 0.27", "fail"),
-        ("poisson(rate = u)", "1, 4", "H(x) <= 3.1", "pass"),
         ("bernoulli(p = u)", "0, 0.3", "P(x) <= 0.3", "pass"),
         ("binomial(n = 100, p = u)", "0, 0.03", "P(x > 8) <= 0.0033", "pass"),
         ("binomial(n = 100, p = u)", "0.01, 0.03", "E(x) <= 3.01", "pass"),

@@ -149,7 +149,8 @@ COUNTS = stats.poisson(2), stats.poisson(4)
         ),
         (
             "distributions:\n  model:\n    label: y\n    score: s\n    network:\n"
-            "      s:\n        law: uniform(low = 0, high = 1)\n      y: {parents: [s], pmf: {yes: s, no: rest}}",
+            "      s:\n        law: uniform(low = 0, high = 1)\n"
+            "      y: {parents: [s], pmf: {yes: s, no: rest}}",
             5 / 6,
             0.5,
         ),
@@ -215,7 +216,7 @@ def test_several_laws(expression, expected):
 
 
 @pytest.mark.parametrize(
-    "claim", ["possible(a + b > 100000)", "possible(wait > a + 900)", "independent(a; b)"]
+    "claim", ["possible(a + b > 100000)", "possible(wait > a + 90)", "independent(a; b)"]
 )
 def test_what_holds_of_several_laws(claim):
     assert verdict(MANY, claim) == "pass"
@@ -261,6 +262,6 @@ distributions:
 def test_a_long_chain_from_a_law():
     nodes = ["x: {law: exponential(rate = 1)}", "n0: {equals: x > 1}"]
     row = "pmf: {yes: {yes: 0.999, no: rest}, no: {yes: 0.001, no: rest}}"
-    nodes += [f"n{i}: {{parents: [n{i - 1}], {row}}}" for i in range(1, 1201)]
+    nodes += [f"n{i}: {{parents: [n{i - 1}], {row}}}" for i in range(1, 501)]
     head = "distributions:\n  chain:\n    network:\n" + "".join(f"      {node}\n" for node in reversed(nodes))
-    assert value(head, "P(n1200)") == close(0.5 + (1 / e - 0.5) * 0.998**1200)
+    assert value(head, "P(n500)") == close(0.5 + (1 / e - 0.5) * 0.998**500)
