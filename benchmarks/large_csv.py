@@ -40,7 +40,7 @@ GATE = [
 ]
 CUT = [claim.replace("prediction", "score >= 0.5") for claim in GATE]
 MEANS = ["E(amount) <= 30000", "gap(E(amount) by region) <= 500", "brier <= 0.2"]
-SORTING = ["auc >= 0.9", "gap(auc by gender) <= 0.01"]
+SORTING = ["auc >= 0.9", "ks >= 0.7"]
 
 # From `cells`: the count of each label, prediction, gender and region.
 FIGURES = """
@@ -64,7 +64,8 @@ cells = duckdb.sql(query).fetchall()
 """
 POLARS = """
 import sys, polars
-cells = polars.scan_csv(sys.argv[1]).group_by("label", "prediction", "gender", "region").len().collect().rows()
+rows = polars.scan_csv(sys.argv[1])
+cells = rows.group_by("label", "prediction", "gender", "region").len().collect().rows()
 """
 PANDAS = """
 import sys, pandas
@@ -93,9 +94,8 @@ def generate(path, millions):
 def check(data, name, requirements, prediction="prediction"):
     spec = data.with_name(f"{data.stem}-{name}.yaml")
     claims = "".join(f"  - {claim}\n" for claim in requirements)
-    spec.write_text(
-        f"distributions:\n  rows:\n    data: {data.name}\n    prediction: {prediction}\nrequirements:\n{claims}"
-    )
+    rows = f"{{data: {data.name}, prediction: {prediction}}}"
+    spec.write_text(f"distributions:\n  rows: {rows}\nrequirements:\n{claims}")
     return [SAFETYSPEC, "check", spec]
 
 
@@ -115,9 +115,8 @@ def main():
             "Polars": python(POLARS + FIGURES, data),
             "pandas and scikit-learn": python(PANDAS, data),
         }
-        print(
-            f"A gate on {options.millions:g} million CSV rows\n\n{table(measure(commands, options.repeats))}\n"
-        )
+        costs = measure(commands, options.repeats)
+        print(f"A gate on {options.millions:g} million CSV rows\n\n{table(costs)}\n", flush=True)
 
         data = generate(data, 2 * options.millions)
         commands = {

@@ -1,6 +1,6 @@
 """The operators of `core.terms` in SQL, each with the rounding error that `core.number` gives it.
 
-Every value is a DOUBLE, and NULL where it is undefined. Operands are names or literals, so they may be repeated.
+Every value is a DOUBLE, and NULL where it is undefined. An operand is a name or a literal.
 """
 
 from collections.abc import Callable, Mapping, Sequence

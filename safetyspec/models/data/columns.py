@@ -2,8 +2,8 @@
 
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cached_property, partial
 from math import nan
 from typing import NamedTuple
 
@@ -32,9 +32,9 @@ class Decoded:
     reading: Reading
     values: Mapping[str, float]  # what each spelling stands for; a missing cell is NaN
     gaps: int  # how many cells are missing
-    kept: int | None = None  # the outcome that a missing cell stands for
-    # Why it cannot be used as a "number", a "date", an "event" or a "class".
-    objections: Mapping[str, Callable[[], Fault]] = field(default_factory=dict)
+    kept: int | None  # the outcome that a missing cell stands for
+    # Raises if there is a cell to blame for its not being a "number", a "date", an "event" or a "class".
+    vet: Callable[[str], None]
 
 
 def quoted(cell: str) -> str:
@@ -76,16 +76,15 @@ class Decoder:
             return self._as_numbers()
         if self._declared.between or self._contents.reading.number:
             raise self._not_a_number()
-        readings = [{cell: spellings.day(cell, order) for cell in self._days} for order in ORDERS]
-        fitting = [days for days in readings if None not in days.values()]
-        if self._days == self._present and fitting and fitting[0] == fitting[-1] and not self._keeps:
-            days = {cell: day for cell, day in fitting[0].items() if day is not None}
-            return self._decoded(Variable(self._name, Column(self._name), declared=False, dates=True), days)
+        if not self._keeps and all(map(spellings.is_day, self._present)):
+            readings = [{cell: spellings.day(cell, order) for cell in self._present} for order in ORDERS]
+            fitting = [days for days in readings if None not in days.values()]
+            if fitting and fitting[0] == fitting[-1]:
+                days = {cell: day for cell, day in fitting[0].items() if day is not None}
+                return self._decoded(
+                    Variable(self._name, Column(self._name), declared=False, dates=True), days
+                )
         return self._as_seen({cell: _tidy(cell) for cell in self._present})
-
-    @cached_property
-    def _days(self) -> list[str]:
-        return [cell for cell in self._present if spellings.is_day(cell)]
 
     @property
     def _keeps(self) -> bool:
@@ -136,30 +135,27 @@ class Decoder:
         return self._decoded(variable, codes, kept)
 
     def _decoded(self, variable: Variable, values: Mapping[str, float], kept: int | None = None) -> Decoded:
-        objections: dict[str, Callable[[], Fault]] = {}
-        if kept is not None or not (self._present or self._contents.ends):
-            objections |= dict.fromkeys(("number", "date", "event", "class"), self._has_gaps)
-        if self._texts and variable.outcomes is not None and variable.number is None:
-            if not all(outcomes.truth(cell) is not None for cell in self._present):
-                objections["number"] = self._not_a_number
-            if variable.date is None and self._days and (kept is None or self._days != self._present):
-                objections["date"] = self._not_a_date
-        truths = [cell for cell in self._present if outcomes.truth(cell) is not None]
-        if 2 * sum(map(self._contents.counts.__getitem__, truths)) > self._survey.rows and (
-            others := sorted(set(self._present) - set(truths))
-        ):
-            objections["event"] = lambda: self._holds(
-                others, "not-yes-no", "is neither yes nor no", _GAP_HINT
-            )
-        gaps = sum(self._contents.counts[cell] for cell in self._gaps)
-        return Decoded(
-            variable,
-            self._contents.reading,
-            {**values, **dict.fromkeys(self._gaps, nan)},
-            gaps,
-            kept,
-            objections,
-        )
+        values = {**values, **dict.fromkeys(self._gaps, nan)}
+        vet = partial(self._vet, variable, kept is not None)
+        return Decoded(variable, self._contents.reading, values, self._rows(self._gaps), kept, vet)
+
+    def _rows(self, cells: Iterable[str]) -> int:
+        return sum(map(self._contents.counts.__getitem__, cells))
+
+    def _vet(self, variable: Variable, keeps: bool, use: str) -> None:
+        known = variable.outcomes
+        if known is not None and not known.yes_no and use != "class":
+            others = [cell for cell in self._present if outcomes.truth(cell) is None]
+            if use == "number" and self._texts and others:
+                raise self._not_a_number()
+            if use == "date" and self._texts and not keeps and variable.date is None:
+                raise self._not_a_date()
+            if use == "event" and 0 < 2 * self._rows(others) < self._rows(self._present):
+                raise self._holds(others, "not-yes-no", "is neither yes nor no", _GAP_HINT)
+        if keeps or not (self._present or self._contents.ends):
+            hint = "missing: keep cannot stand in for a number, a date, a label or a prediction; use drop"
+            first = self._first(self._gaps)
+            raise missing_cells(self._name, self._rows(self._gaps), first, hint if self._keep else None)
 
     @cached_property
     def _mark(self) -> Mark:
@@ -234,20 +230,13 @@ class Decoder:
         return self._holds(self._texts, "not-a-number", "is not a number", hint)
 
     def _not_a_date(self) -> Fault:
-        if others := sorted(set(self._present) - set(self._days)):
-            return self._holds(others, "not-a-date", "is not a date", _GAP_HINT)
-        doubtful = [cell for cell in self._days if len({spellings.day(cell, order) for order in ORDERS}) > 1]
-        hint = "write the dates with the year first, as in 2026-11-01"
+        if others := [cell for cell in self._present if not spellings.is_day(cell)]:
+            return self._holds(others, "not-a-date", "is not a date", "write dates as in 2026-11-01")
+        doubtful = [c for c in self._present if len({spellings.day(c, order) for order in ORDERS}) > 1]
+        problem = f"the column leaves open as {listing(ORDERS, 'or')}"
         return self._holds(
-            doubtful, "ambiguous-date", f"the column leaves open as {listing(ORDERS, 'or')}", hint
+            doubtful or self._present, "ambiguous-date", problem, "put the year first: 2026-11-01"
         )
-
-    def _has_gaps(self) -> Fault:
-        gaps = sum(self._contents.counts[cell] for cell in self._gaps)
-        hint = (
-            "missing: keep cannot stand in for a number, a date, a label or a prediction; use missing: drop"
-        )
-        return missing_cells(self._name, gaps, self._first(self._gaps), hint if self._keep else None)
 
 
 _GAP_HINT = "correct the cell, or list that spelling under na_values if it means missing"

@@ -41,8 +41,7 @@ class Dataset:
     def amounts(self, name: str, whole: bool) -> Term:
         """A column of counts, which are whole, or of weights."""
         decoded, noun = self.column(name), "count" if whole else "weight"
-        if objection := decoded.objections.get("number"):
-            raise objection()
+        decoded.vet("number")
         if (term := decoded.variable.number) is None:
             raise Fault("not-a-number", f'column "{name}" does not hold numbers, so it cannot be the {noun}')
         values = [*decoded.values.values(), *self.survey.contents(name).ends]

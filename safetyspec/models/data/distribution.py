@@ -98,7 +98,7 @@ class DataDistribution(Distribution):
         by: tuple[Term, ...],
         reads: tuple[Term, ...],
     ) -> tuple[tuple[Term, ...], Scope, frozenset[str] | None]:
-        """The terms as they are computed, their scope, and the columns that are read if the cube has them all."""
+        """The terms as they are computed, their scope, and their columns if the cube can answer."""
         terms = tuple(prepared(self.dataset, term) for term in terms)
         scope = scope_of(self.dataset, where, events, by, terms + reads)
         needed = (*terms, *scope.keys, self.dataset.mass)
@@ -160,7 +160,7 @@ class Sample(Model):
             table, condition, _ = self._choose(asked, asked.cubed)
             return table.comoments(products, condition)
         summary, rows = self._means(asked, {part for each in products for part, _ in factors(each) if part})
-        # Each term is its distance from the centre of its row of the summary, plus that centre's from the mean.
+        # A term's distance from the mean is that from the centre of its row of the summary, plus a shift.
         shifts = {
             term: rows.compute(summary.of(term, "centre")) - mean(rows.p, rows.values(summary.of(term)))
             for term in asked.terms

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from glob import escape
 from itertools import count
@@ -17,6 +18,7 @@ from safetyspec.models.data.engine import Engine, Unreadable, commas, double
 Watch = Callable[[Callable[[], float | None]], AbstractContextManager[object]]
 
 _MEBIBYTES_PER_THREAD = 200
+_POLL = 0.1  # seconds
 _SETTINGS: dict[str, str | bool] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
@@ -62,8 +64,18 @@ class DuckDB(Engine):
         return self.text(escape(str(file.absolute())))
 
     def run(self, query: str) -> dict[str, Array]:
-        with self._watch(self._done) if self._watch else nullcontext(), translated():
-            result = self.connection.execute(query).fetchnumpy()
+        # In a thread of its own, because DuckDB can be deaf to Ctrl-C for as long as one task takes.
+        watched = self._watch(self._done) if self._watch else nullcontext()
+        with watched, translated(), ThreadPoolExecutor(1) as pool:
+            running = pool.submit(lambda: self.connection.execute(query).fetchnumpy())
+            try:
+                while not wait([running], _POLL).done:
+                    pass
+            finally:
+                while not running.done():
+                    self.connection.interrupt()
+                    wait([running], _POLL)
+            result = running.result()
         return {name: _plain(column) for name, column in result.items()}
 
     def _done(self) -> float | None:

@@ -1,4 +1,4 @@
-"""The little that differs between the SQL engines that aggregate rows. Every query is written once, over this."""
+"""The little that differs between SQL engines. Every query is written once, over this."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence

@@ -1,7 +1,7 @@
 """Questions that sort: quantiles, means of tails, and placements.
 
 Equal values are added up, and then cut into narrow bands. The weight above a value is that of the bands above
-its own, plus a running sum within its band, so that no sort spans the data and the engine can spill or share it.
+its own, plus a running sum within its band, so that no sort spans all the data.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -86,14 +86,15 @@ class _Query:
         tied = f"lag(x) OVER ({self._within}) - x <= lag(e) OVER ({self._within}) + e"
         starts = f"SELECT *, CASE WHEN {tied} THEN NULL ELSE x END AS start FROM ({self.distinct(cells)})"
         runs = f"SELECT *, min(start) OVER ({self._within}) AS run FROM ({starts})"
-        return f"""SELECT {self._band}, run AS x, {self._total("p")} AS p, {self._total("n")} AS n, sum(k) AS k
-            FROM ({runs}) GROUP BY {self._band}, run"""
+        totals = aliased({"p": self._total("p"), "n": self._total("n"), "k": "sum(k)"})
+        return f"SELECT {self._band}, run AS x, {totals} FROM ({runs}) GROUP BY {self._band}, run"
 
     def coarse(self, cells: str, shares: str) -> str:
         """With each band as one value, its mean, unless a tail may end in it."""
         edges = f"""SELECT DISTINCT {commas(f"its_{key}" for key in self._keys)}
             FROM bands JOIN {shares} ON its_layer = asked_layer
-            WHERE p_before <= (tail + 2 * slack) * p_all AND p_before + p_band >= (tail - 2 * slack) * p_all"""
+            WHERE p_before <= (tail + 2 * slack) * p_all
+                AND p_before + p_band >= (tail - 2 * slack) * p_all"""
         mean = f"{self._total('m * x')} / {self._total('m')}"
         return f"""SELECT {self._band}, CASE WHEN min(x) = max(x) THEN min(x) ELSE {mean} END AS x,
                 max(e) AS e, {self._weights}

@@ -19,7 +19,7 @@ class Program:
         self._values: dict[Term, Value] = {}
         self._levels: dict[str, int] = {}  # of each name that is bound
         self._bindings: defaultdict[int, list[str]] = defaultdict(list)
-        # For each column that is read: what its codebook holds beside each spelling, by the name it goes under.
+        # For each column that is read, its codebook: columns that give a value for each spelling.
         self._books: dict[str, dict[str, dict[str, float]]] = {}
 
     @property

@@ -40,7 +40,8 @@ class Part:
     together: str | None = None  # one table for this file and all others that have the same here
     sparse: bool = False  # whether a field that is absent is merely missing from every row
     decimal_commas: bool = False  # whether those who save such a file tend to write them
-    rows: int | None = None  # if they have been counted without the engine
+    # Counts them without the engine, and gives None if the engine cannot be trusted with this file.
+    rows: Callable[[], int | None] | None = None
     # For when the engine cannot read it: a copy that it can read, or else a fault that says where and why.
     mend: Callable[[], "Part"] | None = None
 
@@ -102,11 +103,11 @@ class Source:
 
     def confirm(self, rows: int) -> bool:
         """Whether a scan saw every row. If not, the files have been mended for another."""
-        counted = [part.rows for part in self.parts if part.rows is not None]
-        if len(counted) < len(self.parts) or rows == sum(counted):
+        counted = [part.rows() for part in self.parts if part.rows]
+        if None not in counted and (len(counted) < len(self.parts) or rows == sum(filter(None, counted))):
             return True
         if not self._mend():
-            raise Fault("bad-data", f"only {rows:,} of the {sum(counted):,} rows of {self.label} can be read")
+            raise Fault("bad-data", f"not all the rows of {self.label} can be read")
         return False
 
     def _mend(self) -> bool:

@@ -16,7 +16,8 @@ _SPACES = " \u00a0\u202f\u2009'’"
 GROUPERS = {".": "," + _SPACES, ",": "." + _SPACES}
 # In the syntax that Python, DuckDB and Spark share.
 NUMBER = {
-    mark: rf"[+−-]?(?:(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{groupers}_][0-9]{{3}})+)(?:[{mark}][0-9]*)?|[{mark}][0-9]+)"
+    mark: rf"[+−-]?(?:(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{groupers}_][0-9]{{3}})+)"
+    rf"(?:[{mark}][0-9]*)?|[{mark}][0-9]+)"
     rf"(?:[eE][+-]?[0-9]+|[{_SPACES}]?%)?"
     for mark, groupers in GROUPERS.items()
 }

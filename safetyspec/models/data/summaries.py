@@ -1,7 +1,7 @@
 """Sums over the rows that agree in some terms, for all that has been asked, in one query.
 
-A summary is a small table with a row for each combination of its keys. Its columns hold the keys and the means
-of other terms, so that a question about the data becomes a question about that table.
+A summary is a small table with a row for each combination of its keys. Its columns hold the keys and the
+means of other terms, so that a question about the data becomes a question about that table.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -159,7 +159,8 @@ class _Query:
             totals |= {f"{slot}centre": f"max({slot}c)" for slot in self._means}
             for slot, value in products.items():
                 totals |= self._sums(slot, *value)
-        return f"SELECT {commas(groups)}, {aliased(totals)} FROM {table} GROUP BY {commas(groups)} LIMIT {CELLS + 1}"
+        keys = commas(groups)
+        return f"SELECT {keys}, {aliased(totals)} FROM {table} GROUP BY {keys} LIMIT {CELLS + 1}"
 
     def _sums(self, slot: str, value: str, error: str) -> dict[str, str]:
         finite = f"(CASE WHEN abs({value}) < {INFINITY} THEN m * {value} ELSE 0e0 END)"

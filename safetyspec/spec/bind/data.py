@@ -93,8 +93,7 @@ def outline(declared: draft.Distribution, context: Context) -> Outline:
             faulty.remove(identity(domain.name))
 
     def vet(column: str, use: Use) -> None:
-        if objection := dataset.column(source.names[identity(column)]).objections.get(use):
-            raise objection()
+        dataset.column(source.names[identity(column)]).vet(use)
 
     def complete() -> Distribution:
         if data.count:

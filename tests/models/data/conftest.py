@@ -14,6 +14,7 @@ from safetyspec.spec import draft
 from safetyspec.spec.bind.data import outline
 from safetyspec.spec.bind.outline import Options
 from safetyspec.syntax.nodes import Scalar
+from safetyspec.syntax.tree import Comparison, Name
 
 SPAN = Span("spec.yaml", 1, 1, 1, "")
 
@@ -76,7 +77,7 @@ def load(tmp_path):
             return draft.Domain(name, SPAN, between=values)
         return draft.Domain(name, SPAN, tuple(map(scalar, values)))
 
-    def opened(content, words="", name="rows.csv", variables=None, options=None, **keys):
+    def opened(content, words="", name="rows.csv", variables=None, options=None, cut=None, **keys):
         files, replacements = [name], {}
         if isinstance(content, str | bytes):
             (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
@@ -87,7 +88,9 @@ def load(tmp_path):
         keys |= {key: scalar(keys[key]) for key in ("count", "weight") if key in keys}
         keys |= {"where": Where(keys["where"])} if "where" in keys else {}
         domains = tuple(domain(*each) for each in (variables or {}).items())
-        declared = draft.Distribution("d", SPAN, draft.Data(tuple(map(scalar, files)), **keys), domains)
+        roles = {"prediction": Comparison(SPAN, (Name(SPAN, (cut,)),), ())} if cut else {}
+        data = draft.Data(tuple(map(scalar, files)), **keys)
+        declared = draft.Distribution("d", SPAN, data, domains, roles=roles)
         words = frozenset(words.split() if isinstance(words, str) else words)
         context = Context(tmp_path, resources, words, options or Options(data=replacements))
         found = outline(declared, context)

@@ -132,7 +132,7 @@ def test_unknown_cells_are_read_only_when_filled(load):
 
 
 def test_no_rows_after_where(load):
-    with pytest.raises(Fault, match='no rows of rows.csv meet "where"'):
+    with pytest.raises(Fault, match=r'no rows of rows\.csv meet "where"'):
         load(column(FRACTIONS), "x", where=apply(">", X, 99)).ask("size")
 
 

@@ -233,6 +233,17 @@ def test_columns_with_few_values_cost_no_scan_after_the_first(load, queries):
 
 
 @pytest.mark.usefixtures("large")
+@pytest.mark.parametrize(("cutoff", "scans"), [(0.3, 0), (-0.7, 0), (99, 0), (0.333, 1)])
+def test_the_first_scan_settles_a_round_cutoff(load, queries, cutoff, scans):
+    frame = FRAME.assign(x=np.append(FRAME["x"][:-3], [0.332, 0.334, 0.1 + 0.2]))
+    opened = load(frame.to_csv(), "x y", cut="x")
+    queries.clear()
+    terms = [Y, *(apply(relation, X, cutoff) for relation in (">", ">=", "=")), apply("bins", X, 0, cutoff)]
+    assert_same(opened.ask("joint", terms), table(frame).joint(terms, Condition()))
+    assert len(queries) == scans
+
+
+@pytest.mark.usefixtures("large")
 def test_scans_do_not_grow_with_questions_worlds_or_groups(load, queries):
     opened = load(FRAME.to_csv(), WORDS)
     cutoffs = [("joint", [Y, apply(">=", X, cutoff / 20)]) for cutoff in range(40)]

@@ -3,11 +3,14 @@
 import csv
 import re
 from codecs import BOM_UTF8
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache
 from itertools import islice
 from pathlib import Path
+from queue import SimpleQueue
+from threading import Thread
 
 import numpy as np
 
@@ -37,11 +40,26 @@ def open_delimited(path: Path, label: str, hints: Hints, engine: DuckDB) -> Part
                 "stray-quote", message, hint='put the cell in quotes, and write its " as ""'
             ) from None
 
-    if not (rows := _count_rows(path, layout)):
+    if layout.delimiter == " " or not layout.delimiter.isascii():
         return tidied()
+    rows = _meanwhile(lambda: _count_rows(path, layout))
     columns = (field.sql for field in blank.fields)
     table = tidy.reader(engine, path, columns, layout.delimiter, f"skip={layout.above}")
     return replace(blank, table=table, place=lambda row: f"line {row + layout.above}", rows=rows, mend=tidied)
+
+
+def _meanwhile(count: Callable[[], int | None]) -> Callable[[], int | None]:
+    """Count while the engine scans. Unlike an executor's, this thread does not hold up Ctrl-C."""
+    answer: SimpleQueue[int | None] = SimpleQueue()
+
+    def work() -> None:
+        try:
+            answer.put(count())
+        except (OSError, ValueError):  # reading it row by row will say what is wrong
+            answer.put(None)
+
+    Thread(target=work, daemon=True).start()
+    return cache(answer.get)
 
 
 @contextmanager
@@ -56,8 +74,6 @@ def _lines(path: Path) -> Iterator[Iterator[str]]:
 
 def _count_rows(path: Path, layout: Layout) -> int | None:
     """The lines below the header, or None if there are faults among them that DuckDB would let pass."""
-    if layout.delimiter == " " or not layout.delimiter.isascii():
-        return None
     with path.open("rb") as file:
         above = list(islice(file, layout.above))
     if any(b'"' in title for title in above[:-1]) or any(b"\r" in line[:-2] for line in above):

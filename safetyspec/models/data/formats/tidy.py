@@ -58,7 +58,7 @@ def tidied(rows: Iterable[Row], layout: Layout, blank: Part, engine: DuckDB) -> 
                 raise fault(row, "ragged-row", problem, hint)
             start = cells[0].lstrip("\ufeff").strip(' "').casefold()
             if start == names[0] and list(map(identity, cells[1:])) == names[1:]:
-                hint = "remove it; to join files, list them under data, and leave columns out if there is a header"
+                hint = "remove it; columns is for a file with no header, and data takes a list of files"
                 raise fault(row, "repeated-header", "repeats the header", hint)
             if row.end > row.line:
                 line_breaks = True
@@ -78,7 +78,7 @@ def tidied(rows: Iterable[Row], layout: Layout, blank: Part, engine: DuckDB) -> 
     columns = fields(layout)
     options = f"skip=1, max_line_size={LONGEST_ROW}, parallel={not line_breaks}"
     table = reader(engine, path, ["line", *(column.sql for column in columns)], ",", options)
-    return replace(blank, table=table, fields=columns, position="line", rows=written)
+    return replace(blank, table=table, fields=columns, position="line", rows=lambda: written)
 
 
 def _swallows_rows(row: Row, layout: Layout) -> bool:
