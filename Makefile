@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 # A folder with munin, link and pathfinder from the bnlearn repository, for `make bench`.
 NETWORKS ?=
 
-.PHONY: demo test test-spark lint format reference pictures bench clean
+.PHONY: demo test test-spark lint format docs pictures bench clean
 
 demo: $(VENV)/.core
 	$(BIN)/safetyspec check specs/thriveguild.yaml
@@ -26,14 +26,16 @@ format: $(VENV)/.with-lint
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
 
-reference: $(VENV)/.core
+docs: $(VENV)/.core
 	$(BIN)/python docs/reference.py
+	$(BIN)/python docs/transcripts.py
 
 pictures: $(VENV)/.core
 	$(BIN)/python docs/pictures/make.py
 
 bench: $(VENV)/.with-test $(VENV)/.with-bench
 	$(BIN)/python benchmarks/startup.py
+	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/large_csv.py
 	$(if $(NETWORKS),$(BIN)/python benchmarks/networks.py $(NETWORKS))
 	$(BIN)/python benchmarks/intervals.py
