@@ -31,6 +31,12 @@ def parts(term: Term) -> Iterator[Apply]:
             yield from parts(argument)
 
 
+def replaced(term: Term, old: Term, new: Term) -> Term:
+    if term == old or not isinstance(term, Apply):
+        return new if term == old else term
+    return apply(term.operator, *(replaced(each, old, new) for each in term.arguments), table=term.table)
+
+
 def moving(*terms: Term) -> bool:
     """Whether an unknown in an interval went into any of them."""
     return any(isinstance(leaf, Constant) and leaf.reach for leaf in leaves(*terms))

@@ -71,14 +71,8 @@ def _positive(x: Number) -> Number:
     return maximum(x, _ZERO)
 
 
-@dataclass(frozen=True, eq=False)
-class Exponential(Law):
+class _Rated(Law):
     rate: Number
-
-    standard = standards.Waiting()
-
-    def moments(self) -> tuple[Number, Number]:
-        return 1 / self.rate, 1 / power(self.rate, _TWO)
 
     def to_standard(self, x: Number) -> Number:
         return x * self.rate
@@ -91,7 +85,17 @@ class Exponential(Law):
 
 
 @dataclass(frozen=True, eq=False)
-class Gamma(Law):
+class Exponential(_Rated):
+    rate: Number
+
+    standard = standards.Waiting()
+
+    def moments(self) -> tuple[Number, Number]:
+        return 1 / self.rate, 1 / power(self.rate, _TWO)
+
+
+@dataclass(frozen=True, eq=False)
+class Gamma(_Rated):
     shape: Number
     rate: Number
 
@@ -101,15 +105,6 @@ class Gamma(Law):
 
     def moments(self) -> tuple[Number, Number]:
         return self.shape / self.rate, self.shape / power(self.rate, _TWO)
-
-    def to_standard(self, x: Number) -> Number:
-        return x * self.rate
-
-    def from_standard(self, z: Number) -> Number:
-        return z / self.rate
-
-    def stretch(self, x: Number) -> Number:
-        return self.rate
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,11 +19,12 @@ from safetyspec.core.terms import (
     leaves,
     minus,
 )
-from safetyspec.models.law.algebra import LOGARITHMS, Unsolvable, moving, parts, quadratic, whole
+from safetyspec.models.law.algebra import LOGARITHMS, Unsolvable, moving, parts, quadratic, replaced, whole
 from safetyspec.models.law.families import Law
 from safetyspec.models.law.roots import signs
 
 _UNDEFINED = Constant(math.nan)
+_FORKS = 6  # how many `if`s of one comparison are taken case by case
 _FLIPPED = {">": "<", ">=": "<=", "<": ">", "<=": ">="}
 
 
@@ -40,6 +41,7 @@ class Solver:
     def __init__(self, variables: Mapping[str, Sequence[Law]]) -> None:
         self._variables = variables
         self.events: dict[Beyond, None] = {}  # in the order in which they were made
+        self._kinks: dict[Term, Term] = {}  # each `if` that stands for one, and what it was
 
     def read_by(self, *terms: Term) -> list[str]:
         return sorted(name for name in columns(*terms) if name in self._variables)
@@ -58,14 +60,25 @@ class Solver:
                 return self._compare(first, operator, others[0])
             case "bins":
                 return apply("+", *(self._compare(first, ">=", edge) for edge in others))
-            case "abs":
-                return apply("if", self._compare(first, ">=", FALSE), first, apply("neg", first))
-            case "min" | "max":
-                relation = "<=" if term.operator == "min" else ">="
-                return reduce(lambda a, b: apply("if", self._compare(a, relation, b), a, b), arguments)
             case "missing":
                 return FALSE
+            case "abs" | "min" | "max":
+                with suppress(Unsolvable):  # a kink that is left in only slows an integral down
+                    self._kinks[forked := self._forked(term.operator, arguments)] = rebuilt
+                    return forked
         return rebuilt
+
+    def _forked(self, operator: str, arguments: Sequence[Term]) -> Term:
+        if operator == "abs":
+            (inner,) = arguments
+            return apply("if", self._compare(inner, ">=", FALSE), inner, apply("neg", inner))
+        relation = "<=" if operator == "min" else ">="
+        return reduce(lambda a, b: apply("if", self._compare(a, relation, b), a, b), arguments)
+
+    def _unforked(self, term: Term) -> Term:
+        if not isinstance(term := self._kinks.get(term, term), Apply):
+            return term
+        return apply(term.operator, *map(self._unforked, term.arguments), table=term.table)
 
     def mark(self, term: Term, *, turns: bool = False) -> None:
         """Put an edge wherever a split term may be steep or singular or, with `turns`, may turn round."""
@@ -176,9 +189,16 @@ class Solver:
                     centre = apply("/", scale, apply("*", -2, bend))
                     bound = apply("+", minus(level, offset), apply("*", bend, centre, centre))
                     return self._scaled(bend, apply("^", minus(unit, centre), 2), relation, bound)
-        return self._searched(name, minus(term, level), relation)
+        if found := self._searched(name, self._unforked(minus(term, level)), relation):
+            return found
+        if 0 < len(forks := list(dict.fromkeys(part for part in inner if part.operator == "if"))) <= _FORKS:
+            truth, *branches = forks[0].arguments
+            cases = (self._solve(replaced(term, forks[0], branch), relation, level) for branch in branches)
+            return apply("if", truth, *cases)
+        message = f"this comparison cannot be solved for {name} exactly"
+        raise Unsolvable([name], message, f"write it so that {name} comes once, or in a sum of multiples")
 
-    def _searched(self, name: str, gap: Term, relation: str) -> Term:
+    def _searched(self, name: str, gap: Term, relation: str) -> Term | None:
         """Any other function of a continuous variable alone, whose roots can be closed in on."""
         laws = self._variables[name]
         alone = not moving(gap) and all(
@@ -191,8 +211,7 @@ class Solver:
             for root, truth in zip(found[0], later, strict=True):
                 event = apply("if", self._solve(Column(name), ">", root), truth, event)
             return event
-        message = f"this comparison cannot be solved for {name} exactly"
-        raise Unsolvable([name], message, f"write it so that {name} comes once, or in a sum of multiples")
+        return None
 
 
 def _choice(truth: Term, yes: Term, no: Term) -> Term:

@@ -107,7 +107,9 @@ class Network(Model):
 
         def shares(cut: Cut) -> Number:
             joints.append(joint := cut.network.joint(cut.discrete, cut.given))
-            return resolved(joint.p) if np.any(joint.weight.value > 0) else joint.weight
+            if not np.any(joint.weight.value > 0):
+                return joint.weight
+            return resolved(joint.p) if cut.events else joint.p
 
         weight = settled(self.world, Question(given.all_events, terms), shares)
         return joints[0] if len(joints) == 1 else Joint(joints[-1].keys, weight)

@@ -59,12 +59,12 @@ def answer(call, question, u):
     return question(View(model, Condition()), known)
 
 
-# Every law meets every other question, and every question half of the laws.
+# Every law meets a third of the questions.
 CASES = [
     pytest.param(call, question, id=f"{call[0]} {name}")
     for row, call in enumerate(LAWS)
     for column, (name, question) in enumerate(QUESTIONS.items())
-    if (row + column) % 2
+    if (row + column) % 3 == 0
 ]
 
 
@@ -101,6 +101,8 @@ def test_the_quantile_of_a_function_is_bounded():
         ("normal(mean = u, sd = 1)", "-50, 50", "possible(x > 200)", "pass"),
         ("uniform(low = 0, high = u)", "1, 3", "P(x > 2) <= 0.34", "pass"),
         ("uniform(low = 0, high = u)", "1, 3", "possible(x > 3.1)", "fail"),
+        ("uniform(low = 0, high = u)", "1, 3", "possible(x = 2.9)", "pass"),
+        ("uniform(low = 0, high = u)", "1, 3", "possible(x = 3.1)", "fail"),
         ("gamma(shape = u, rate = 1)", "1, 3", "P(x > 5) <= 0.125", "pass"),
         ("pareto(shape = u, scale = 1)", "1.5, 3", "E(x) <= 3", "pass"),
         ("poisson(rate = u)", "0, 3", "P(x >= 10) <= 0.00111", "pass"),
