@@ -36,7 +36,7 @@ def combined(kind: str, values: Sequence[float], parts: Sequence[Estimate]) -> E
 
     if kind in ("min", "max"):
         return Estimate(method, extreme, doubt)
-    if method is None or not all(part.average for part in parts):
+    if method is None or not all(part.average and not part.average.is_filled for part in parts):
         return None
     return Estimate(Method(f"combined {method.name}", approximate=True), spread, doubt)
 

@@ -1,12 +1,13 @@
 """What a sample says about one number of its population."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from safetyspec.core.model import View
+from safetyspec.core.records import record
 from safetyspec.core.terms import Term
 from safetyspec.engine.confidence.bounds import Ends
+from safetyspec.engine.filled import Filled
 from safetyspec.spec.claims import Measure
 from safetyspec.statistics.registry import ANY
 
@@ -26,8 +27,13 @@ class Average(NamedTuple):
     term: Term
     span: Ends  # what the term can be in the population
 
+    @property
+    def is_filled(self) -> bool:
+        """Whether it reads missing cells, which the statistics of one claim may each fill their own way."""
+        return isinstance(self.view.model, Filled)
 
-@dataclass(frozen=True)
+
+@record
 class Estimate:
     method: Method | None  # None if the bounds are only those that need no sample
     # Given the risk that each end may be wrong, and by what factor to imagine more rows like these.

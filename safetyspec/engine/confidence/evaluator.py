@@ -1,9 +1,10 @@
 """Reads each statistic of a sample with its confidence interval."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import NamedTuple, TypeVar
+from dataclasses import field, replace
+from functools import cache, cached_property, partial
+from operator import call
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from safetyspec.core import functions
 from safetyspec.core.joint import Undefined
 from safetyspec.core.model import together
 from safetyspec.core.number import Number
+from safetyspec.core.records import entity, record
 from safetyspec.core.terms import RELATIONS, Apply, Constant, Term, apply
 from safetyspec.engine import groups
 from safetyspec.engine.confidence import across, methods, pairing
@@ -20,14 +22,14 @@ from safetyspec.engine.confidence.shares import FACTS, Samples
 from safetyspec.engine.evaluator import Evaluator, Setting, World
 from safetyspec.engine.reading import Reading, merged, verdict
 from safetyspec.spec.claims import Across, Compound, Measure, Overall, natural_range, terms_in
-from safetyspec.spec.parts import Requirement
+from safetyspec.spec.parts import Continuum, Requirement
 from safetyspec.statistics.registry import NOT_NEGATIVE
 
 NESTED = "it depends on another estimate, and there is no method for that; write that one as a number"
 UNSPLITTABLE = "confidence cannot be shared among the endless worlds of an interval; list some values instead"
 
 Leaf = TypeVar("Leaf", bound=Compound)
-Shared = dict[Hashable, Reading]
+Shared = dict[Hashable, Any]
 
 
 class Found(NamedTuple):
@@ -37,43 +39,48 @@ class Found(NamedTuple):
     estimate: Estimate
 
 
-@dataclass(frozen=True)
+@record
 class Estimated(Reading):
     """A reading with its bounds, which remembers where they came from."""
 
     found: Found | None = None
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Assessment:
     """What all the evaluators of one claim have in common."""
 
     samples: Samples
-    to_pass: float  # shares of the risk. A false claim must get past one world, so the others need no share.
-    to_fail: float  # any world can fail a claim, so each is one more chance to do so wrongly
+    claim: Term
     exact: Shared
     shared: dict[tuple[float, float], Shared] = field(default_factory=dict)
     methods: dict[Term, Method | None] = field(default_factory=dict)  # of the estimates that were read
+    _to_fail: dict[frozenset[str], float] = field(default_factory=dict)
+
+    def to_fail(self, world: World) -> float:
+        """The shares of the risk for a failure, as each world is one more chance to fail wrongly."""
+        intervals = ((name, self.samples.spec.unknowns.get(name), at) for name, at in world.items())
+        ends = frozenset(
+            name
+            for name, domain, at in intervals
+            if isinstance(domain, Continuum) and not at.reach and at.value in domain
+        )
+        if ends not in self._to_fail:
+            self._to_fail[ends] = self.samples.shares(self.claim, -1, among_worlds=ends)
+        return self._to_fail[ends]
 
     def setting(self, setting: Setting, shares: float, growth: float = 1.0) -> Setting:
         def evaluator(own: Setting, world: World) -> Bounded:
             return Bounded(own, world, self, shares, growth)
 
-        return _apart(setting, evaluator, self.shared.setdefault((shares, growth), {}))
+        return replace(setting, evaluator=evaluator, shared=self.shared.setdefault((shares, growth), {}))
 
 
 def setting_for(requirement: Requirement, setting: Setting) -> Setting:
     """The setting in which the requirement's claim is about the populations behind its samples."""
     samples, claim = Samples(setting.spec, requirement.confidence, setting.terms), requirement.claim
-    to_pass, to_fail = samples.shares(claim, -1), samples.shares(claim, -1, every_world=True)
-    return Assessment(samples, to_pass, to_fail, setting.shared).setting(setting, to_pass)
-
-
-def _apart(
-    setting: Setting, evaluator: Callable[[Setting, World], Evaluator] | None, shared: Shared
-) -> Setting:
-    """Another way to read the same worlds, which must see none of the readings of this one."""
-    return replace(setting, evaluator=evaluator, shared=shared, ledger=replace(setting.ledger, extremes={}))
+    # A false claim has to get past the one world where it is false, so a pass is not shared among worlds.
+    return Assessment(samples, claim, setting.shared).setting(setting, samples.shares(claim, -1))
 
 
 class Bounded(Evaluator):
@@ -99,12 +106,12 @@ class Bounded(Evaluator):
 
     @cached_property
     def exact(self) -> Evaluator:
-        return _apart(self.setting, None, self.assessment.exact).at(self.world)
+        return replace(self.setting, evaluator=None, shared=self.assessment.exact).at(self.world)
 
     @cached_property
     def for_failing(self) -> "Bounded | None":
         """The stricter evaluator that has to confirm a failure, if other worlds had their chance at one."""
-        shares = self.assessment.to_fail
+        shares = self.assessment.to_fail(self.world)
         return self.varied(shares, self.growth) if shares > self.shares else None
 
     def number(self, term: Term) -> Number:
@@ -200,12 +207,18 @@ class Bounded(Evaluator):
         return replace(Estimated(**vars(reading)), number=number, doubts=reading.doubts + doubts, found=found)
 
     def _on_rows(self, measure: Measure) -> Found | None:
-        reading = self.exact.measure(measure)
-        try:
-            estimate = methods.estimate(measure, self.exact.arguments(measure)[1], reading)
-        except Undefined as why:
-            estimate = unbounded(f"it cannot be bounded, as {why}")
-        return None if estimate is None else Found(reading, estimate)
+        reading = cache(partial(self.exact.measure, measure))
+
+        @cache
+        def estimate() -> Estimate | None:
+            try:
+                arguments = self.exact.arguments(measure)[1]
+                return methods.estimate(measure, arguments, reading, self.samples.slides(measure))
+            except Undefined as why:
+                return unbounded(f"it cannot be bounded, as {why}")
+
+        together(call, (reading, estimate))
+        return None if (found := estimate()) is None else Found(reading(), found)
 
     def _on_pairs(self, leaf: Difference) -> Found | None:
         first, second = map(_found, together(self.read, (leaf.first, leaf.second)))
@@ -217,15 +230,13 @@ class Bounded(Evaluator):
         return Found(merged(number, (first.reading, second.reading)), estimate)
 
     def _on_groups(self, leaf: Across) -> Found | None:
-        if not isinstance(leaf.term, Measure):
+        if not isinstance(leaf.term, Measure) or self.samples.slides(leaf):
             return None
         readings, left_out = groups.readings(leaf, self)
         parts = {group: found for group, reading in readings.items() if (found := _found(reading))}
         if not parts or len(parts) < len(readings):
             return None
         whole = groups.compared(leaf, {group: part.reading for group, part in parts.items()}, left_out)
-        if whole.number.reach is not None:
-            return None
         values = [float(part.reading.number) for part in parts.values()]
         estimate = across.combined(leaf.kind, values, [part.estimate for part in parts.values()])
         return None if estimate is None else Found(whole, estimate)

@@ -36,7 +36,7 @@ def mutual_information(view: View, sets: Sequence[Variables], strata: Variables,
     shape = [seen[0], *(size + (count is None) for size, count in zip(sizes, known, strict=True))]
     if math.prod(shape) > MOST_CELLS:
         return unbounded(_too_fine(cells))
-    counts, axes = _dense(table, shape), range(-len(sets), 0)
+    counts, axes = _dense(table, shape), range(1, len(shape))
     apart = [(-1, tuple(other for other in axes if other != axis)) for axis in axes]
     formula = [(1, ()), *apart, (len(sets) - 1, tuple(axes))]
 
@@ -62,7 +62,7 @@ def entropy(view: View, variables: Variables, strata: Variables) -> Estimate:
         high = _surprisal_at_most(counts * growth, stratum, known, alpha) if known else math.inf
         if dense is None or counts.sum() * growth < _least_rows(cells):
             return 0.0, high
-        return _drawn(dense * growth, [(-1, ()), (1, (-1,))], -1, alpha), high
+        return _drawn(dense * growth, [(-1, ()), (1, (1,))], -1, alpha), high
 
     if known is None:
         names = listing(each.name for each in variables if outcomes([each]) is None)
@@ -114,8 +114,8 @@ def _too_fine(cells: int) -> str:
 
 
 def _bits(tables: Array, formula: Formula) -> Array:
-    """The statistic of each table along the first axis."""
-    own = tuple(range(1, tables.ndim))
+    """The statistic of each table along the last axis."""
+    own = tuple(range(tables.ndim - 1))
     margins = ((sign, tables.sum(axes, keepdims=True)) for sign, axes in formula)
     return sum(sign * xlogy(margin, margin).sum(own) for sign, margin in margins) / (
         tables.sum(own) * NATS_PER_BIT
@@ -129,14 +129,14 @@ def _drawn(counts: Array, formula: Formula, direction: int, alpha: float) -> flo
     padded = counts.copy()
     padded.flat[np.argmax(direction * effect)] += 1
     draws = int(np.clip(_DRAWN_CELLS // counts.size, _FEWEST_DRAWS, _MOST_DRAWS))
-    tables = np.random.default_rng(_SEED).standard_gamma(padded, (draws, *padded.shape))
+    tables = np.random.default_rng(_SEED).standard_gamma(padded[..., None], (*padded.shape, draws))
     values = direction * _bits(tables, formula)
     resolved = max(alpha, _DRAWS_IN_TAIL / draws)
     middle, edge = np.quantile(values, [0.5, 1 - resolved])
     if alpha < resolved:  # as if the tail were exponential, which is heavier than it is
         edge = middle + (edge - middle) * math.log(2 * alpha) / math.log(2 * resolved)
     # The draws repeat the bias that the sample's own value has, so they carry it twice.
-    bias = max(direction * _bits(padded[None], formula)[0] - values.mean(), 0)
+    bias = max(direction * _bits(padded[..., None], formula)[0] - values.mean(), 0)
     return float(direction * (edge + 2 * bias))
 
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import product
+from operator import call
 from typing import Any
 
 import numpy as np
@@ -28,11 +29,13 @@ ORDER = Method("order statistics")
 G_TEST = Method("G-test", approximate=True)
 
 
-def estimate(measure: Measure, arguments: Sequence[Any], reading: Reading) -> Estimate | None:
-    """For a statistic that read so on the rows, given these arguments. None if that needs no bound."""
+def estimate(
+    measure: Measure, arguments: Sequence[Any], on_rows: Callable[[], Reading], slides: bool
+) -> Estimate | None:
+    """None for a statistic that needs no bound. One `slides` if an interval changes it."""
     view, statistic = arguments[0], measure.statistic
     if statistic in (OUTCOMES_OF, OUTCOMES_IN):
-        return _cardinality(*arguments, seen=float(reading.number.bounds.low))
+        return _cardinality(*arguments, seen=float(on_rows().number.bounds.low))
     match statistic.function(*arguments):
         case Proportion(event, among):
             return proportion(view.given(among), event)
@@ -42,9 +45,11 @@ def estimate(measure: Measure, arguments: Sequence[Any], reading: Reading) -> Es
             return None
     if not is_truth(measure) and statistic not in METHODS:
         return unbounded("it has no method for confidence; `confidence: none` judges the rows as they are")
-    if reading.number.reach is not None:
-        return unbounded("its method needs rows that stay the same throughout an interval")
-    return _tested(reading) if is_truth(measure) else METHODS[statistic](*arguments)
+    if slides:
+        return unbounded(
+            "only a proportion or a mean has a method over an interval; list some values instead"
+        )
+    return _tested(on_rows()) if is_truth(measure) else METHODS[statistic](*arguments)
 
 
 def _cardinality(view: View, what: Term | Sequence[Variable], *, seen: float) -> Estimate | None:
@@ -76,7 +81,7 @@ def mean(average: Average, method: Method = MEAN) -> Estimate:
         if not any(map(math.isfinite, span)):
             return unbounded(doubt)
     questions = (partial(view.means, term), partial(view.comoments, (term,) * 2, (term,) * 3))
-    centre, moments = together(lambda question: question(), questions)
+    centre, moments = together(call, questions)
     rows = _rows(view)
     corners = list(product(*map(_extremes, (centre[0], moments[0].clipped(0, np.inf), moments[1]))))
 

@@ -1,20 +1,20 @@
 """Two statistics of the same rows are compared row by row, where most of their noise cancels."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from safetyspec.core.joint import Undefined
 from safetyspec.core.model import View, together
+from safetyspec.core.records import record
 from safetyspec.core.terms import RELATIONS, Apply, Term, apply, minus
 from safetyspec.engine.confidence import methods
 from safetyspec.engine.confidence.estimate import Average, Estimate, Method
-from safetyspec.engine.filled import Filled
 from safetyspec.spec.claims import Compound, Measure, Named
 
 PAIRED = Method("paired differences", approximate=True)
 
 
-@dataclass(frozen=True)
+@record
 class Difference(Compound):
     """One statistic less another, both taken in the same place."""
 
@@ -80,9 +80,7 @@ def _place(term: Term) -> object:
 def difference(minuend: Estimate, subtrahend: Estimate) -> Estimate | None:
     """None unless both are means over just the same rows."""
     first, second = minuend.average, subtrahend.average
-    if first is None or second is None:
-        return None
-    if any(isinstance(each.view.model, Filled) for each in (first, second)):  # each may be filled its own way
+    if first is None or second is None or first.is_filled or second.is_filled:
         return None
     one, other = first.view.condition, second.view.condition
     if replace(one, reads=()) != replace(other, reads=()):

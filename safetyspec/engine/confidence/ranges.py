@@ -25,12 +25,22 @@ def common(*spans: Ends) -> Ends:
 
 def advice(term: Term, view: View) -> str:
     """What to declare so that the term has a range."""
-    variables = (view.columns[name] for name in sorted(columns(term)))
-    names = [each.name for each in variables if not all(map(math.isfinite, _declared(each)))]
+    names = list(dict.fromkeys(_open_columns(term, view)))
     if not names:
         return "cap it with min(…) and max(…), or narrow the ranges under variables"
     example = f"{names[0]}: {{between: [low, high]}}"
     return f"declare what {listing(names)} can be under variables, as in {example}"
+
+
+def _open_columns(term: Term, view: View) -> Iterator[str]:
+    """Those without a range that keep the term from having one."""
+    if not all(map(math.isfinite, span(term, view))):
+        match term:
+            case Column(name) | Apply("lookup", (Column(name),)):
+                yield view.columns[name].name
+            case Apply(operator, parts):
+                for part in parts[operator == "if" :]:
+                    yield from _open_columns(part, view)
 
 
 def _by_condition(term: Term, view: View) -> Iterator[Ends]:
@@ -55,7 +65,7 @@ def _by_form(term: Term, view: View, narrowed: bool = True) -> Ends:
             return _looked_up(position, table, view)
         case Apply(operator) if operator in _EVENTS:
             return UNIT
-        case Apply("if" | "fill", (*_, a, b)):
+        case Apply("if", (_, a, b)):
             lows, highs = zip(part(a), part(b), strict=True)
             return min(lows), max(highs)
     assert isinstance(term, Apply)
@@ -65,14 +75,14 @@ def _by_form(term: Term, view: View, narrowed: bool = True) -> Ends:
 
 def _looked_up(position: Term, table: tuple[float, ...], view: View) -> Ends:
     """A table of a column's own values holds only those that were seen, which is no range."""
-    if isinstance(position, Apply) and position.operator == "fill":
-        position = position.arguments[0]
     if isinstance(position, Column):
         variable = view.columns[position.name]
         if isinstance(own := variable.number, Apply) and own.table == table:
             low, high = _declared(variable)
             return min(low, *table), max(high, *table)
-    return UNIT if set(table) <= set(UNIT) else (min(table), max(table))
+    if set(table) <= set(UNIT):
+        return UNIT
+    return (min(table), max(table)) if all(view.columns[name].declared for name in columns(position)) else ANY
 
 
 def _declared(variable: Variable) -> Ends:

@@ -1,21 +1,22 @@
 """Among how many bounds a claim has to share its risk of passing wrongly."""
 
 import math
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Container, Iterable, Mapping
+from dataclasses import field
 from enum import Enum
 
+from safetyspec.core.records import entity
 from safetyspec.core.terms import TRUE, Apply, Constant, Term, Unknown
 from safetyspec.engine.confidence.pairing import Difference, paired
 from safetyspec.spec.claims import Across, Compound, Measure, Named, Overall, measures, natural_range
-from safetyspec.spec.parts import Finite, Spec, dependencies
+from safetyspec.spec.parts import Continuum, Finite, Spec, dependencies
 from safetyspec.statistics import STATISTICS
 from safetyspec.statistics.support import OCCURS, POPULATED
 
 # What these say of the rows needs no bound: how many there are, and that something was seen.
 FACTS = frozenset({STATISTICS["count"], OCCURS, POPULATED})
-# An interval has no more worlds than there are floats.
-_FLOATS = 2.0**64
+# The two ends of an interval take half of its risk. All the floats between them share the other half.
+_AT_END, _INSIDE = 2 * 2.0, 2 * 2.0**64
 _WRAPPERS = (Named, Across, Overall)
 # Starts the path of an estimate in a cell, which no `given` or group reaches.
 _WHOLE = TRUE
@@ -39,15 +40,15 @@ def _merged(parts: Iterable[Uses], clash: Needs) -> Uses:
     uses: Uses = {}
     for part in parts:
         for path, needs in part.items():
-            known = uses.setdefault(path, needs)
+            known = uses.get(path)
             if Needs.BOTH in (known, needs):
                 uses[path] = Needs.BOTH
-            elif known != needs or known is Needs.EITHER:
-                uses[path] = clash
+            else:
+                uses[path] = needs if known is None or known is needs is not Needs.EITHER else clash
     return uses
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Samples:
     """The samples that a requirement takes with confidence."""
 
@@ -79,26 +80,39 @@ class Samples:
         found = dependencies([term], self.spec.sources)
         return [each for each in found if isinstance(each, Measure) and each != term]
 
-    def unknowns(self, term: Term) -> list[int | None]:
-        """How many values each unknown has that changes the term, with None for an interval."""
+    def unknowns(self, term: Term) -> dict[str, Finite | Continuum]:
+        """Those that change the term."""
         found = dependencies([term, *self.restrictions], self.spec.sources, past=(Overall,))
-        domains = (self.spec.unknowns[each.name] for each in found if isinstance(each, Unknown))
-        return [domain.count if isinstance(domain, Finite) else None for domain in domains]
+        return {each.name: self.spec.unknowns[each.name] for each in found if isinstance(each, Unknown)}
+
+    def slides(self, term: Term) -> bool:
+        """Whether an interval changes the term."""
+        return any(isinstance(domain, Continuum) for domain in self.unknowns(term).values())
 
     def is_unsplittable(self, leaf: Overall) -> bool:
         """Whether it ranges over an interval that changes an estimate."""
-        return any(
-            None in self.unknowns(path[-1]) for path in self.uses(leaf, -1) if len(_overalls(path)) == 1
-        )
+        return any(self.slides(path[-1]) for path in self.uses(leaf, -1) if len(_overalls(path)) == 1)
 
-    def shares(self, term: Term, direction: int, every_world: bool = False) -> float:
-        """For the lower (−1) or upper (1) end of a term, in one world or in all of them at once."""
+    def shares(self, term: Term, direction: int, among_worlds: Container[str] | None = None) -> float:
+        """For the lower (−1) or upper (1) end of a term in one world.
+
+        `among_worlds` makes it hold in all of them at once, and names the intervals that are at an end.
+        """
         total = 0.0
         for path, needs in (self.uses(term, direction) | self._both(self.restrictions)).items():
             overalls = _overalls(path)
-            if not (overalls and self.is_unsplittable(overalls[-1])):
-                counts = self.unknowns(path[-1]) if overalls or every_world else []
-                total += (2 if needs is Needs.BOTH else 1) * math.prod(each or _FLOATS for each in counts)
+            if overalls and self.is_unsplittable(overalls[-1]):
+                continue
+            unknowns = self.unknowns(path[-1]) if overalls or among_worlds is not None else {}
+            worlds = (
+                domain.count
+                if isinstance(domain, Finite)
+                else _AT_END
+                if name in (among_worlds or ())
+                else _INSIDE
+                for name, domain in unknowns.items()
+            )
+            total += (2 if needs is Needs.BOTH else 1) * math.prod(worlds)
         return max(total, 1.0)
 
     def uses(self, term: Term, direction: int) -> Uses:
