@@ -1,14 +1,15 @@
 """What would settle a failure: where the claim holds, which values break it, and what to find out."""
 
-import math
 from collections import deque
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from safetyspec.core import functions
 from safetyspec.core.diagnostics import listing
 from safetyspec.core.figures import figure
+from safetyspec.core.number import Number
 from safetyspec.core.results import Json, Verdict
 from safetyspec.engine import search
 from safetyspec.engine.atlas import described
@@ -134,13 +135,17 @@ def _influence(inquiry: "Inquiry", worst: Box, wide: list[int]) -> Advice:
 
     def swing(points: list[Box]) -> float:
         numbers = (inquiry.look(each).subject if inquiry.subject else inquiry.margin(each) for each in points)
-        values = [float(number) for number in numbers if not math.isnan(number.value)]
-        return max(values) - min(values) if len(set(values)) > 1 else 0.0
+        values = sorted(
+            (Number(each.value, each.error) for each in numbers if not np.isnan(each.value)), key=float
+        )
+        moved = functions.difference(values[-1], values[0]).snapped() if values else 0
+        return float(f"{float(moved):.10g}")  # so that rounding does not break a tie
 
     swings = sorted(((swing([worst, *points]), name) for name, points in lines.items()), key=lambda s: -s[0])
     if not swings[0][0]:
         return {}, ()
     (most, name), others = swings[0], [f"{figure(amount)} for {name}" for amount, name in swings[1:4]]
-    reason = f"from the worst world, {name} alone moves the value most: by {figure(most)}"
+    verb = "as much as any" if len(swings) > 1 and swings[1][0] == most else "most"
+    reason = f"from the worst world, {name} alone moves the value {verb}: by {figure(most)}"
     reason += f", against {listing(others)}" if others else ""
     return {"influence": {name: amount for amount, name in swings}}, (reason,)

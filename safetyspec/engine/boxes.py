@@ -37,12 +37,21 @@ class Box(NamedTuple):
             sides[index] = part if isinstance(part, tuple) else (part, part)
         return Box(self.choice, tuple(sides))
 
-    def halves(self, index: int) -> tuple["Box", "Box"]:
-        """A side with no number between its ends is those two ends."""
+    def halves(self, index: int, abrupt: bool = False) -> tuple["Box", "Box"]:
+        """A side with no number between its ends is those two ends. It is `abrupt` if it may hold a jump."""
         low, high = self.sides[index]
-        cut = middle(low, high)
+        cut = _beside_round_end(low, high) if abrupt else middle(low, high)
         first, second = ((low, cut), (cut, high)) if low < cut < high else ((low, low), (high, high))
         return self.narrowed({index: first}), self.narrowed({index: second})
+
+
+def _beside_round_end(low: float, high: float) -> float:
+    """A jump is most likely at an end that is a far shorter decimal than the width, so close in on that."""
+    places = math.floor(-math.log10(high - low) - 0.5)
+    for end, inwards in ((low, 1), (high, -1)):
+        if end and round(end, places) == end and high - low > 8 * math.ulp(end):
+            return end + inwards * math.sqrt(high - low) * math.sqrt(math.ulp(end))
+    return middle(low, high)
 
 
 def middle(low: float, high: float) -> float:

@@ -64,27 +64,21 @@ class Evaluator:
         return other
 
     def number(self, term: Term) -> Number:
-        together(self._reading, (leaf for leaf in leaves(term) if isinstance(leaf, Compound)))
+        together(self.read, (leaf for leaf in leaves(term) if isinstance(leaf, Compound)))
         return evaluate(term, self._leaf)
 
     def reading(self, term: Term) -> Reading:
         """The value of any term, with what its statistics have to say."""
         if isinstance(term, Compound):
-            return self._reading(term)
+            return self.read(term)
         number = self.number(term)
-        return merged(number, (self._reading(leaf) for leaf in leaves(term) if isinstance(leaf, Compound)))
+        return merged(number, (self.read(leaf) for leaf in leaves(term) if isinstance(leaf, Compound)))
 
     def _leaf(self, leaf: Term) -> Number:
         if isinstance(leaf, Unknown):
             return self.world[leaf.name].number
         assert isinstance(leaf, Compound)
-        return self._reading(leaf).number
-
-    def _reading(self, leaf: Compound) -> Reading:
-        """A range over unknown cells is made of what `read`, in any subclass, gives in single fillings."""
-        if leaf not in self.readings and self.setting.evaluator and (ranged := fillings.ranging(leaf, self)):
-            self.readings[leaf] = ranged
-        return self.read(leaf)
+        return self.read(leaf).number
 
     def resolve(self, term: Term) -> Term:
         """A term that a model can take: only its columns are left open."""

@@ -13,14 +13,15 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from safetyspec.core.diagnostics import listing, located
+from safetyspec.core.diagnostics import listing
+from safetyspec.core.functions import at_least
 from safetyspec.core.joint import Undefined
 from safetyspec.core.model import View, together
 from safetyspec.core.number import UNDEFINED, Number
 from safetyspec.core.terms import TRUE, Constant, Term, all_of, apply, columns, look_up
 from safetyspec.engine.filled import Cells, filled
 from safetyspec.engine.reading import Reading
-from safetyspec.spec.claims import Compound, Measure, Overall, measures
+from safetyspec.spec.claims import Measure, Overall, measures
 from safetyspec.spec.parts import Source, Spec
 from safetyspec.statistics.registry import Answer, Count, Proportion
 from safetyspec.statistics.support import OCCURS, POPULATED
@@ -106,18 +107,6 @@ def read(measure: Measure, evaluator: "Evaluator") -> Reading:
     return evaluator.narrowed(filling={}).measure(measure)
 
 
-def ranging(leaf: Compound, evaluator: "Evaluator") -> Reading | None:
-    """The statistic over all fillings, if it has such a range and the evaluator is not in a single one."""
-    if not isinstance(leaf, Measure) or evaluator.setting.filling or not needed(evaluator.setting.spec):
-        return None
-    try:
-        with located(leaf.span):
-            aimed = _aimed(leaf, evaluator)
-            return aimed and _range(leaf, aimed, evaluator)
-    except Undefined:  # which reading it in the ordinary way comes to as well, and explains
-        return None
-
-
 def _aimed(measure: Measure, evaluator: "Evaluator") -> Proportion | None:
     """The proportion that the statistic rises with, if there is one and it reads unknown cells."""
     sources, name = evaluator.setting.spec.sources, measure.places[0].source
@@ -159,7 +148,9 @@ def _range(measure: Measure, aimed: Proportion, evaluator: "Evaluator") -> Readi
         if np.isnan(each.number.value):
             doubts = tuple(f"with some filling of the missing cells, {doubt}" for doubt in each.doubts)
             return Reading(UNDEFINED, doubts=doubts)
-    return Reading(_between(lowest.number, highest.number, position), rows=lowest.rows, doubts=lowest.doubts)
+    number = _between(lowest.number, highest.number, position)
+    number = at_least(number, 0.5) if measure.statistic.claim else number
+    return Reading(number, rows=lowest.rows, doubts=lowest.doubts)
 
 
 def _between(lowest: Number, highest: Number, position: Number) -> Number:

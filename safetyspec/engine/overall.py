@@ -51,7 +51,7 @@ def _reached(reading: Reading, leaf: Overall, atlas: Atlas, point: Box) -> Readi
 def _possible(leaf: Overall, setting: "Setting") -> Reading:
     inquiry = Inquiry(apply("not", leaf.term), setting, leaf.provided)
     atlas = inquiry.atlas
-    never, point, reason = inquiry.rule(atlas.roots)
+    never, point, reason = inquiry.rule(atlas.roots, search.PROOF)
     if never == "fail":
         assert point is not None
         return _reached(Reading(Number.exact(1)), leaf, atlas, point)
@@ -106,7 +106,7 @@ def _cardinality(leaf: Overall, setting: "Setting") -> Reading:
     varies = inquiry.look(atlas.roots[0]).subject.reach is not None
     for root in atlas.roots:
         by_value.setdefault(0.0 if varies else float(inquiry.look(root).subject), []).append(root)
-    rulings = [inquiry.rule(boxes) for boxes in by_value.values()]
+    rulings = [inquiry.rule(boxes, search.PROOF) for boxes in by_value.values()]
     sure: float = sum(ruling.verdict == "fail" for ruling in rulings)
     maybe: float = sum(ruling.verdict != "pass" for ruling in rulings)
     if varies and maybe:

@@ -9,7 +9,7 @@ from safetyspec.core.diagnostics import Fault, Log, Span
 from safetyspec.core.figures import assignments
 from safetyspec.core.model import Pending
 from safetyspec.core.results import HarmSummary, Result
-from safetyspec.engine import harms, identities, worlds
+from safetyspec.engine import harms, identities, search, worlds
 from safetyspec.engine.evaluator import Setting
 from safetyspec.engine.judge import judge
 from safetyspec.spec.bind.outline import Progress
@@ -75,7 +75,7 @@ def _prove(constraint: Constraint, spec: Spec) -> None:
     anywhere = inquiry.atlas.world(inquiry.atlas.roots[0].centre)
     if inquiry.atlas.intervals and (claim := identities.folded(constraint.claim)) != constraint.claim:
         inquiry = worlds.Inquiry(claim, Setting(spec))
-    ruling = inquiry.rule(inquiry.atlas.roots)
+    ruling = inquiry.rule(inquiry.atlas.roots, search.PROOF)
     if ruling.verdict == "pass":
         return
     point = inquiry.worst(ruling) or inquiry.atlas.roots[0].centre

@@ -15,18 +15,21 @@ from safetyspec.engine.boxes import Box, middle
 
 
 class Effort(NamedTuple):
-    """How many boxes a search may split or pin, beyond `_EACH` for each that it starts from."""
+    """How far a search goes. Precision is a share of the spread of the values seen, on top of rounding."""
 
-    boxes: int
-    precision: float = 0.0  # as a share of the spread of the values seen. Rounding is always allowed for.
+    boxes: int  # that it may split or pin, beyond `_EACH` for each that it starts from
+    precision: float = 0.0
+    # Along a ridge, the best value is found long before it is proved. So once that value has not moved for
+    # so many boxes for each open side, the search settles for a rough precision.
+    patience: int = 0
+    rough: float = 0.0
 
 
-PROOF = Effort(2000)
-# For what a report shows and no verdict rests on, and for going on when a proof is out of the question.
-ESTIMATE = Effort(120, 1e-8)
+PROOF = Effort(2000, patience=100, rough=1e-4)
+ESTIMATE = Effort(120, 1e-8, patience=10, rough=1e-2)  # for what a report shows and no verdict rests on
 GLANCE = Effort(0)
 _EACH = 4
-_NEAR = 1e-4  # the precision that even a proof settles for, once it has spent what an estimate may
+_IN_DOUBT = 50  # how much longer a search goes on once it has met a world that rules out a proof
 _ROUNDINGS = 16  # bounds over a box are rounded outwards at every step, so they lose more than a value does
 
 
@@ -89,16 +92,18 @@ class _Search:
         together(self._look, boxes)
         for box in boxes:
             self._visit(box)
-        spent, roots = -_EACH * len(boxes), set(boxes)
+        spent, budget, roots, idle = -_EACH * len(boxes), effort.boxes, set(boxes), 0
         while self._open:
             *_, low, box = heapq.heappop(self._open)
-            patient = spent < ESTIMATE.boxes
-            exhausted = spent >= effort.boxes or (self._doubt is not None and not patient)
-            if exhausted or self._beaten(low, effort.precision if patient else _NEAR):
+            if self._doubt is not None:
+                budget = min(budget, max(spent, 0) + _IN_DOUBT)
+            patient = idle < effort.patience * np.count_nonzero(box.widths)
+            if spent >= budget or self._beaten(low, effort.precision if patient else effort.rough):
                 self._floor = min(self._floor, low)
-            else:
-                self._expand(box, boxes[0], box in roots)
-                spent += 1
+                continue
+            before = self._record[0]
+            self._expand(box, boxes[0], box in roots)
+            spent, idle = spent + 1, idle + 1 if self._record[0] >= before - self._slack else 0
         return Least(self._best, self._floor, self._doubt)
 
     def _beaten(self, low: float, precision: float) -> bool:
@@ -150,7 +155,8 @@ class _Search:
         elif is_root or not guide.value - np.abs(trend).sum() >= self._record[1]:
             ends = {index: box.sides[index][int(each < 0)] for index, each in enumerate(trend) if each}
             self._visit(box.narrowed(ends).centre)
-        for half in box.halves(_widest(box, whole, slope)):
+        index = _widest(box, whole, slope)
+        for half in box.halves(index, abrupt=bool(np.isinf(slope.magnitude().high[index]))):
             self._visit(half)
 
     def _descend(self, box: Box, indices: Iterable[int]) -> None:

@@ -24,8 +24,6 @@ if TYPE_CHECKING:
 __all__ = ["Inquiry", "Ruling", "Survey", "covering", "described", "survey", "unknowns"]
 
 SEVERITY: Mapping[Verdict, int] = {"fail": 0, "inconclusive": 1, "pass": 2}
-# A range whose ends are proved to this share of its width is shown as the values that were found.
-_CLOSE = 1e-2
 
 
 @dataclass(frozen=True)
@@ -102,7 +100,7 @@ class Inquiry:
         found = min(map(verdict, seen.truths), key=SEVERITY.__getitem__)
         return "inconclusive" if found == "fail" and verdict(seen.applies) != "pass" else found
 
-    def rule(self, boxes: Sequence[Box], effort: Effort = search.PROOF) -> Ruling:
+    def rule(self, boxes: Sequence[Box], effort: Effort) -> Ruling:
         """Whether the claim holds throughout some boxes."""
         rulings = []
         for part in range(len(self.parts)):
@@ -138,6 +136,10 @@ class Inquiry:
         roots = self.atlas.roots
         if roots[0].is_point:
             found = [root for root in roots if verdict(self.look(root).applies) != "fail"]
+        elif (
+            ruling.verdict == "inconclusive" and ruling.world and math.isnan(self.margin(ruling.world).value)
+        ):
+            return ruling.world
         else:
             searches = (
                 search.least(self._margin(part), roots, search.ESTIMATE) for part in range(len(self.parts))
@@ -168,7 +170,7 @@ def survey(claim: Term, subject: Term | None, setting: "Setting", provided: Term
     if atlas.is_one_world:
         only = setting.at({})
         return Survey(verdict(only.number(claim)), only)
-    ruling = inquiry.rule(atlas.roots)
+    ruling = inquiry.rule(atlas.roots, search.PROOF)
     if (point := inquiry.worst(ruling)) is None:
         reasons = ("no world was found in which the group occurs",)
         return Survey("inconclusive", atlas.real(atlas.roots[0].centre), reasons=reasons)
@@ -190,7 +192,9 @@ def _range(inquiry: Inquiry) -> tuple[tuple[float, float] | None, tuple[str, ...
     (lowest, floor), (highest, ceiling) = inquiry.ends()
     if math.isnan(lowest) or math.isnan(highest):
         return None, ()
-    if not max(lowest - floor, ceiling - highest) > _CLOSE * (highest - lowest) + 1e-12 * abs(highest):
+    if not max(lowest - floor, ceiling - highest) > search.ESTIMATE.rough * (highest - lowest) + 1e-12 * abs(
+        highest
+    ):
         return (lowest, highest), ()
     proved = f"{figure(floor, [lowest])} to {figure(ceiling, [highest])}"
     return (lowest, highest), (f"the range is that of the worlds tried; the bounds proved are {proved}",)
