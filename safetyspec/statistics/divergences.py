@@ -63,8 +63,15 @@ def _binned(sides: Sides, count: int) -> Sides:
     return cut(sides[0]), cut(sides[1])
 
 
+def _cross(p: Number, q: Number) -> Number:
+    """p ln q, unless q has underflowed where p still matters: its logarithm is then far too near 0."""
+    if np.any((q.value > 0) & (q.value < 1e-300) & (p.value > 1e-30)):
+        raise Undefined("one side gives a likely outcome of the other a probability too small to compute")
+    return xlny(p, q)
+
+
 def _relative(p: Number, q: Number) -> Number:
-    return xlnx(p) - xlny(p, q)
+    return xlnx(p) - _cross(p, q)
 
 
 @statistic("KL(p || q)", Takes.SIDES, Takes.BINS, range=NOT_NEGATIVE, unit="bits")
@@ -78,7 +85,7 @@ def kullback_leibler(sides: Sides, bins: int | None) -> Number:
 def cross_entropy(sides: Sides, bins: int | None) -> Number:
     """−Σ p log q."""
     p, q, stratum = align(sides, bins)
-    return -(stratum * xlny(p, q)).sum() / NATS_PER_BIT
+    return -(stratum * _cross(p, q)).sum() / NATS_PER_BIT
 
 
 @statistic("JS(p || q)", Takes.SIDES, Takes.BINS, range=UNIT, unit="bits")

@@ -53,7 +53,16 @@ def _outcomes_of(view: View, variables: tuple[Variable, ...]) -> Number:
     ]
     if len(sizes) == len(variables) and not view.condition.all_events:
         return Number.exact(math.prod(sizes))
-    return _positive(view.joint(*(variable.term for variable in variables)).weight)
+    joint = view.joint(*(variable.term for variable in variables))
+    for variable, listed in zip(variables, joint.keys.T, strict=True):
+        # Of a discrete law, a joint lists only the values that are at all likely.
+        if variable.outcomes is None and joint.counts is None and len(joint):
+            low, high = view.extent(variable.term).value
+            if math.isinf(high - low) and np.isfinite(listed).all():
+                return Number.exact(math.inf)
+            if not np.allclose([low, high], [listed.min(), listed.max()], rtol=1e-12, atol=0):
+                raise Undefined(f"{variable.name} has more outcomes than can be listed")
+    return _positive(joint.weight)
 
 
 def _outcomes_in(view: View, event: Term) -> Number:
@@ -62,7 +71,7 @@ def _outcomes_in(view: View, event: Term) -> Number:
     if any(variable.continuous for variable in variables):
         raise Fault("continuous", "the outcomes of a continuous variable cannot be counted", hint="use bins")
     if len(sizes) < len(variables) or view.condition.all_events:
-        return _positive(view.given(event).joint(*(variable.term for variable in variables)).weight)
+        return _outcomes_of(view.given(event), variables)
     if math.prod(sizes) > limits.CELLS:
         raise Fault("too-large", f"this event spans {math.prod(sizes):,} cells, past the limit of 2^27")
     axes = dict(zip((variable.term for variable in variables), np.indices(sizes, sparse=True), strict=True))
