@@ -233,7 +233,7 @@ def test_columns_with_few_values_cost_no_scan_after_the_first(load, queries):
 
 
 @pytest.mark.usefixtures("large")
-@pytest.mark.parametrize(("cutoff", "scans"), [(0.3, 0), (-0.7, 0), (99, 0), (0.333, 1)])
+@pytest.mark.parametrize(("cutoff", "scans"), [(0.5, 0), (-0.7, 0), (99, 0), (0.333, 1), (0.3, 1)])
 def test_the_first_scan_settles_a_round_cutoff(load, queries, cutoff, scans):
     frame = FRAME.assign(x=np.append(FRAME["x"][:-3], [0.332, 0.334, 0.1 + 0.2]))
     opened = load(frame.to_csv(), "x y", cut="x")
