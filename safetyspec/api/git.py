@@ -3,10 +3,10 @@
 import os
 import subprocess
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 from safetyspec.core.diagnostics import Fault
+from safetyspec.core.records import record
 
 _LINK = b"120000"
 
@@ -30,7 +30,7 @@ def _root(path: Path) -> Path | None:
     return next((each for each in (path, *path.parents) if os.path.lexists(each / ".git")), None)
 
 
-@dataclass(frozen=True)
+@record
 class Commit:
     root: Path
     name: str  # as the user gave it

@@ -107,9 +107,8 @@ class _Plan:
             f"    data: {_scalar(self.file)}",
         ]
         for role, column in self.roles().items():
-            lines.append(
-                f"    {f'{role}: {_scalar(_name(column))}' if column else f'# {role}: ?'}  # {_MEANINGS[role]}"
-            )
+            entry = f"{role}: {_scalar(_name(column))}" if column else f"# {role}: ?"
+            lines.append(f"    {entry}  # {_MEANINGS[role]}")
         if self.guess.positive:
             lines.append(f"    positive: {self.guess.positive}")
         elif classes := self.guess.classes:

@@ -137,7 +137,8 @@ class Ranges:
         return ANY
 
     def _column(self, name: str, source: str) -> Variable:
-        return self._spec.sources[source].outline.variables[name]
+        variables = self._spec.sources[source].outline.variables
+        return variables.get(name) or Variable(name, Column(name), declared=False)
 
     def _measure(self, measure: Measure) -> Range:
         source, first = measure.places[0].source, measure.inputs[0]

@@ -237,6 +237,33 @@ def test_files_are_read_beside_each_spec(write, report):
     assert changes('{"floor": 0.5}', "0.6, 0.4") == ([("n", "unclear")], "fail")
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "effect"),
+    [
+        ("m.speed > 9", "m.speed > 8", "weaker"),
+        ("m.speed > 2", "m.speed > 1", "weaker"),
+        ("m.speed > 2", "m.other > 2", "unclear"),
+        ("m.speed > 2", "5 > 2", "unclear"),
+        ("latency < 200", "latency < 300", "weaker"),
+        ("latency < 200", "120 < 200", "unclear"),
+    ],
+)
+def test_todays_numbers_excuse_nothing(effects, write, old, new, effect):
+    write("m.json", '{"speed": 5, "other": 5}')
+    text = "values: {m: {file: m.json}, latency: 120}\nrequirements:\n  fast: "
+    assert effects(text + old, text + new) == effect
+
+
+def test_a_harm_that_depends_on_another(effects):
+    old = spec("P(harm) < 0.1").replace("2 * amount", "2 * amount, threshold: risk(bad_loan)")
+    assert effects(old, old.replace("8000", "9000")) == "unclear"
+
+
+def test_groups_behind_a_condition(effects):
+    old = spec("{require: f1 > 0.9, given: score > max(E(score) by g), skip_groups_below: 9}")
+    assert effects(old, old.replace("below: 9", "below: 5")) == "unclear"
+
+
 def test_a_values_file_that_a_run_makes_is_not_needed(effects):
     text = "values: {m: {file: m.json}}\nrequirements: {fast: m.latency <= 200}"
     assert effects(text, text) == ""

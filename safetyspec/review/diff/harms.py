@@ -60,8 +60,13 @@ def compare(motion: Motion) -> Harms:
         edit = scaled(edit, _keeps_rows(having))
         costs.append(scaled(edit, _adds(entry, having)))
         harms.append(edit if entry.threshold or len(_sharing(lacking)) < 2 else costs[-1])
+    # An entry may be a function of another, as with `threshold: 2 * risk(other)`.
+    alone = Motion(new, new, motion.declared, motion.edit, harms=dict(found.moves))
+    parts = draft.expressions((new.draft.harms, new.draft.harm_threshold))
+    indirect = blurred(*(alone.of_rows(part, part) for part in parts))
     found.moves["cost",] = found.moves["risk",] = merged(costs)
     found.moves["harm",], found.edits = merged(harms), merged(edits)
+    found.moves = {key: merged([moves, indirect]) for key, moves in found.moves.items()}
     return found
 
 

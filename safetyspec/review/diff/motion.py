@@ -14,6 +14,7 @@ from safetyspec.core.terms import TRUE, Constant, Term, apply
 from safetyspec.review.diff.normal import normal, statistic_of
 from safetyspec.review.diff.version import Version
 from safetyspec.review.ranges import clearly_below
+from safetyspec.review.usage import words
 from safetyspec.spec import draft
 from safetyspec.spec.bind.scope import Scope
 from safetyspec.spec.claims import Overall, walk
@@ -177,6 +178,8 @@ class Motion:
         )
 
     def _comparison(self, a: Comparison, b: Comparison) -> Moves:
+        if a != b and all(map(self.old.fixed, a.operands)) and not words(a) <= words(b):
+            return self._edited(EITHER)  # a claim about values alone is there for `--set` to reach
         if not {*a.relations, *b.relations} <= {"<", "<="}:
             if a.relations != b.relations:
                 return self._edited(EITHER)
@@ -210,12 +213,18 @@ class Motion:
             scopes = [self.old.binder.scope], [self.new.binder.scope]
             inner = replace(self, edit=edit, scopes=scopes, in_statistic=False)
             return inner.of_claims(old.expression, new.expression)
-        before, after = self.old.fixed(a), self.new.fixed(b)
-        if before and after and (direction := _direction(before, after)) is not None:
-            numbers = from_to(figure(before.value, digits=15), figure(after.value, digits=15))
-            where = f" in {new.file.text}" if isinstance(new, draft.ValueFile) else ""
-            return {Edit(show(b), numbers + where, new.span): direction}
-        return STILL if a == b and type(old) is type(new) else self._edited(EITHER)
+        if a != b or not (isinstance(old, draft.ValueFile) and isinstance(new, draft.ValueFile)):
+            return self._edited(EITHER)
+        before, after = (each.term(a, each.binder.scope) for each in (self.old, self.new))
+        if not (isinstance(before, Constant) and isinstance(after, Constant)):
+            return STILL  # the file is not there yet
+        numbers = from_to(figure(before.value, digits=15), figure(after.value, digits=15))
+        direction = _direction(before, after)
+        return (
+            STILL
+            if direction is None
+            else {Edit(show(b), f"{numbers} in {new.file.text}", new.span): direction}
+        )
 
     def _call(self, a: Call, b: Call) -> Moves:
         statistic, word = statistic_of(a), a.name.parts[-1]

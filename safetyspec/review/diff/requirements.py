@@ -22,8 +22,9 @@ from safetyspec.review.diff.pairing import Key, paired
 from safetyspec.review.diff.version import Version
 from safetyspec.review.usage import terms_of
 from safetyspec.spec import draft
-from safetyspec.spec.claims import Measure, Place
+from safetyspec.spec.claims import Across, Measure, Place, measures
 from safetyspec.spec.draft import Requirement
+from safetyspec.spec.parts import dependencies
 from safetyspec.statistics.support import POPULATED
 from safetyspec.syntax.printer import show
 from safetyspec.syntax.tree import Expression, Numeral
@@ -86,8 +87,8 @@ class Pair:
     def moves(self) -> Moves:
         claim = self._claim()
         own = [claim, *self._restrictions(), *self._confidence(), *self._worlds(), *self._gating()]
-        if self.old.for_each:
-            own.append(self.skipping)
+        if self.skipping:
+            own += self._groups()
         is_another = any(edit.span is self.new.text.span and not way for edit, way in claim.items())
         return merged([*own, *self._under(is_another)])
 
@@ -104,6 +105,15 @@ class Pair:
             restricting=frozenset(self._restricting() if motion.worlds else ()),
             values={},
         ).of_claims(old.claim, new.claim)
+
+    def _groups(self) -> Iterator[Moves]:
+        """Those of `for_each`, and any in a condition, a definition or a model's numbers."""
+        if self.old.for_each:
+            yield self.skipping
+        terms = [term for each in self.bound for term in terms_of(each)]
+        inner = (*measures(*terms), *(term for each in self.bound for term in terms_of(each)[1:]))
+        if any(isinstance(leaf, Across) for leaf in dependencies(inner, self.motion.old.spec.sources)):
+            yield blurred(self.skipping)
 
     def _restricting(self) -> set[str]:
         """The unknowns that decide which rows and which groups there are."""

@@ -16,7 +16,17 @@ from safetyspec.spec.bind.names import HARM_WORDS
 from safetyspec.spec.bind.scope import Scope
 from safetyspec.spec.parts import Requirement, Spec
 from safetyspec.syntax.printer import show
-from safetyspec.syntax.tree import Call, Chain, Comparison, Expression, Name, Prefix, Within, children
+from safetyspec.syntax.tree import (
+    Call,
+    Chain,
+    Comparison,
+    Expression,
+    Membership,
+    Name,
+    Prefix,
+    Within,
+    children,
+)
 
 
 class Version:
@@ -29,6 +39,7 @@ class Version:
         self.possibilities = {each.name: each for each in written.possibilities}
         self.distributions = {each.name: each for each in written.distributions}
         self.usage, self.ranges = Usage(spec), Ranges(spec)
+        self._settled: dict[str, bool] = {}
         self.bound: dict[str, list[Requirement]] = {}
         for requirement in spec.requirements:
             self.bound.setdefault(requirement.declared.name, []).append(requirement)
@@ -52,14 +63,19 @@ class Version:
         return None
 
     def fixed(self, expression: Expression) -> Constant | None:
-        """The number, if it takes nothing but `values`."""
+        """The number, if the spec itself settles it. A values file may hold others at the next run."""
         term = self.term(expression, self.binder.scope) if self._may_be_fixed(expression) else None
         return term if isinstance(term, Constant) else None
 
     def _may_be_fixed(self, expression: Expression) -> bool:
         match expression:
-            case Name(_, (first, *_)):
-                return first in self.values
+            case Name(_, (name,)) if isinstance(value := self.values.get(name), draft.Value):
+                if name not in self._settled:
+                    self._settled[name] = False  # until it is known not to lead back to itself
+                    self._settled[name] = self._may_be_fixed(value.expression)
+                return self._settled[name]
+            case Name() | Comparison() | Membership():
+                return False
             case Call() if statistic_of(expression):
                 return False
         return all(map(self._may_be_fixed, children(expression)))
