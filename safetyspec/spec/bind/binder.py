@@ -13,14 +13,16 @@ from safetyspec.core.terms import TRUE, Constant, Term, Variable, leaves
 from safetyspec.spec import draft
 from safetyspec.spec.bind import expressions, kinds, unknowns
 from safetyspec.spec.bind.names import EVERY_HARM
-from safetyspec.spec.bind.namespace import ROLES, Namespace
+from safetyspec.spec.bind.namespace import Namespace
 from safetyspec.spec.bind.outline import Options
 from safetyspec.spec.bind.scope import Scope
 from safetyspec.spec.claims import Compound, Named
 from safetyspec.spec.parts import Constraint, Continuum, Finite
 from safetyspec.spec.read import read_values
+from safetyspec.statistics import STATISTICS
+from safetyspec.statistics.registry import Takes
 from safetyspec.syntax.nodes import Scalar
-from safetyspec.syntax.tree import Expression, Name, Numeral, walk
+from safetyspec.syntax.tree import Call, Expression, Name, Numeral, walk
 
 T = TypeVar("T")
 _BROKEN = object()
@@ -176,11 +178,15 @@ class Binder:
 
     @cached_property
     def words(self) -> frozenset[str]:
-        found = set(ROLES)
+        found = {"label", "prediction"}
         for expression in (*draft.expressions(self.draft), *self._asked):
-            for name in walk(expression):
-                if isinstance(name, Name):
-                    found.update((name.parts[-1], ".".join(name.parts), ".".join(name.parts[1:])))
+            for part in walk(expression):
+                if isinstance(name := part.name if isinstance(part, Call) else part, Name):
+                    statistic = STATISTICS.get(name.parts[-1].casefold())
+                    if statistic is not None and Takes.SCORE in statistic.takes:
+                        found.add("score")
+                if isinstance(part, Name):
+                    found.update((part.parts[-1], ".".join(part.parts), ".".join(part.parts[1:])))
         for declared in self.draft.distributions:
             match declared.body:
                 case draft.Graph(chains):

@@ -67,7 +67,7 @@ class Context(Protocol):
 
     @property
     def words(self) -> frozenset[str]:
-        """Every name in any expression of the spec, and those of the roles, stripped and case-folded."""
+        """Every name that the spec could mean as a variable, stripped and case-folded."""
 
     @property
     def resources(self) -> ExitStack:
