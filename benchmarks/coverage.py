@@ -41,6 +41,8 @@ from safetyspec.spec.bind.whole import bind
 from safetyspec.spec.claims import Across, natural_range
 from safetyspec.spec.parts import Spec
 from safetyspec.spec.read import read
+from safetyspec.statistics.independence import g_test
+from safetyspec.statistics.information import Stratified
 
 SIZES = (30, 200, 2000)
 RISK = 0.05
@@ -58,7 +60,7 @@ class Population(NamedTuple):
 class Case(NamedTuple):
     method: str
     population: Population
-    text: str  # a statistic, which is held against its true value from both sides
+    text: str  # a statistic, which is held against its true value from both sides, or a true independence
     is_claim: bool = False  # or else a false claim, which the whole engine judges
 
 
@@ -149,9 +151,9 @@ def cases() -> Iterator[Case]:
     for each in (one((0, 1), (0.9, 0.1)), one(range(30), 1 / np.arange(1, 31) ** 2)):
         yield Case("entropy", each, "H(x)")
     yield Case("entropy", linked(2, 2, strata=2), "H(y | x, z)")
+    yield Case("G-test", linked(2, 0), "independent(x; y)")
+    yield Case("G-test", linked(3, 0, strata=2), "independent(x; y | z)")
     for method, each, claim in (
-        ("G-test", linked(2, 0), "not independent(x; y)"),
-        ("G-test", linked(2, 0, strata=2), "not factorizes(apart)"),
         ("several estimates", classifier(0.5, 0.8, 0.8), "recall > 0.8 or specificity > 0.8"),
         ("several estimates", one((0, 1), (0.5, 0.5)), "P(x) != 0.5"),
         ("worlds inside highest", twins, "highest(P(x | g = which)) > 0.8"),
@@ -198,8 +200,8 @@ class Sample(Listed, Distribution):
 def bound(of: Population, claim: str, confidence: str) -> Spec:
     total = sum(of.shares.values())
     cells = [[*cell, round(SCALE * share / total)] for cell, share in of.shares.items()]
-    distributions = {"rows": {"variables": of.variables, "counts": cells}, "apart": {"graph": list("zxy")}}
-    text = {"possibilities": {"which": {"possible": [0, 1]}}, "under": "rows", "distributions": distributions}
+    distributions = {"rows": {"variables": of.variables, "counts": cells}}
+    text = {"possibilities": {"which": {"possible": [0, 1]}}, "distributions": distributions}
     log = Log()
     with TemporaryDirectory() as folder, working(log) as resources:
         path = Path(folder, "spec.yaml")
@@ -253,6 +255,15 @@ def judging(case: Case) -> tuple[Spec, Callable[[Sample], Sequence[bool]]]:
             ]
 
         return spec, by_engine
+    if case.method == "G-test":
+        spec = bound(case.population, case.text, "none")
+        (view,), (_, sets, strata, _) = Setting(spec).at({}).arguments(spec.requirements[0].claim)
+
+        def by_test(sample: Sample) -> list[bool]:
+            p_value = g_test(Stratified.of(replace(view, model=sample), sets, strata))
+            return [p_value is not None and p_value <= RISK]
+
+        return spec, by_test
     spec = bound(case.population, f"{case.text} >= 0", "none")
     term, exact = paired(spec.requirements[0].subject.term), Setting(spec).at({})
     truth, estimate = float(exact.number(spec.requirements[0].subject.term)), estimator(term, exact)

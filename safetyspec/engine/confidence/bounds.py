@@ -34,12 +34,12 @@ def mean_at_most(mean: float, spread: Spread, worst: float, alpha: float) -> flo
     """
     if math.isinf(worst):
         return worst
-    rows, distance = spread.rows + 1, worst - mean
+    rows, distance = spread.rows + 1, np.float64(worst - mean)  # whose powers overflow quietly
     shift, own = distance / rows, spread.rows / rows
     second = own * (spread.variance + shift**2) + (distance - shift) ** 2 / rows
     third = own * (spread.third - 3 * shift * spread.variance - shift**3) + (distance - shift) ** 3 / rows
     margin = _pearson_iii(second / (rows + 1), 2 * third / ((rows + 1) * (rows + 2)), alpha)
-    return min(max(mean + shift + margin, mean), worst)
+    return float(np.clip(mean + shift + margin, mean, worst))
 
 
 def _pearson_iii(variance: float, third: float, alpha: float) -> float:

@@ -90,12 +90,8 @@ class Bounded(Evaluator):
         self, setting: Setting, world: World, assessment: Assessment, shares: float, growth: float
     ) -> None:
         super().__init__(setting, world)
-        self.assessment, self.samples, self.shares, self.growth = (
-            assessment,
-            assessment.samples,
-            shares,
-            growth,
-        )
+        self.assessment, self.samples = assessment, assessment.samples
+        self.shares, self.growth = shares, growth
         self._found: dict[Compound, Found | None] = {}
 
     def varied(self, shares: float, growth: float) -> "Bounded":

@@ -62,8 +62,10 @@ def _cardinality(view: View, what: Term | Sequence[Variable], *, seen: float) ->
 def proportion(view: View, event: Term) -> Estimate:
     joint = view.joint(event)
     inside = joint.keys[:, 0] == 1
+    assert joint.counts is not None
     # Over an interval of worlds the counts are known only within bounds, and each end takes the worst.
-    hits, misses = (np.rint(joint.weight[rows].sum().bounds) for rows in (inside, ~inside))
+    counts = Number.exact(joint.counts) if joint.weight.reach is None else joint.weight
+    hits, misses = ([np.rint(end[rows].sum()) for end in counts.bounds] for rows in (inside, ~inside))
 
     def bounds(alpha: float, growth: float) -> Ends:
         low, _ = clopper_pearson(hits[0] * growth, misses[1] * growth, alpha)

@@ -125,6 +125,7 @@ def test_facts_about_the_rows_have_no_interval():
         ("E(loss) <= 30", {"loss": {"between": [0, 8000]}}, "inconclusive"),
         ("E(loss) <= 30", {"loss": [0, 20]}, "pass"),
         ("E(fee) <= 30", {"fee": {"between": [0, 8000]}}, "inconclusive"),
+        ("E(loss) <= 30", {"loss": {"between": [0, 1e200]}}, "inconclusive"),
         ("E(late) <= 0.6", {}, "pass"),
         ("E(if(fee, 100, 0)) <= 60", {}, "pass"),
         ("E(min(abs(amount), 50)) <= 30", {}, "pass"),
