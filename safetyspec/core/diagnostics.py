@@ -1,8 +1,7 @@
 """What is wrong with a spec, and where. Diagnostics are data: only reports print them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from safetyspec.core.records import record
@@ -30,26 +29,43 @@ class Diagnostic:
 
 
 class Fault(Exception):
-    """Bad input. Code that cannot know the place leaves `span` out, and `located` fills it in."""
+    """Bad input. Code that cannot know the place leaves `span` out, and `located` fills it in.
 
-    def __init__(self, code: str, message: str, span: Span | None = None, hint: str | None = None) -> None:
+    A hint that takes a search may be given as a function, which is called only if the fault is reported.
+    """
+
+    def __init__(
+        self,
+        code: str,
+        message: str,
+        span: Span | None = None,
+        hint: str | Callable[[], str | None] | None = None,
+    ) -> None:
         super().__init__(message)
-        self.diagnostic = Diagnostic("error", code, message, span, hint)
+        self.code, self.message, self.span, self._hint = code, message, span, hint
+
+    @property
+    def diagnostic(self) -> Diagnostic:
+        hint = self._hint() if callable(self._hint) else self._hint
+        return Diagnostic("error", self.code, self.message, self.span, hint)
 
 
 class AlreadyReported(Exception):
     """The work at hand depends on something whose fault has been reported, so it has nothing to add."""
 
 
-@contextmanager
-def located(span: Span | None) -> Iterator[None]:
-    """Put a fault that has no place yet at `span`."""
-    try:
-        yield
-    except Fault as fault:
-        if fault.diagnostic.span is None:
-            fault.diagnostic = replace(fault.diagnostic, span=span)
-        raise
+class located:  # a class, because it is entered for every node of every expression
+    """Puts a fault that has no place yet at `span`."""
+
+    def __init__(self, span: Span | None) -> None:
+        self._span = span
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, fault: BaseException | None, traceback: object) -> None:
+        if isinstance(fault, Fault) and fault.span is None:
+            fault.span = self._span
 
 
 class Log:

@@ -33,6 +33,13 @@ def record(cls: type[T]) -> type[T]:
     return cls
 
 
+def altered(original: T, **changes: Any) -> T:
+    """`dataclasses.replace` at a fraction of its cost, for a record that derives nothing from its fields."""
+    copy = object.__new__(type(original))
+    copy.__dict__ = {**original.__dict__, **changes}
+    return copy
+
+
 def _repr(self: Any) -> str:
     shown = (f"{each.name}={getattr(self, each.name)!r}" for each in fields(self) if each.repr)
     return f"{type(self).__name__}({', '.join(shown)})"

@@ -52,6 +52,10 @@ _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 Expressions = tuple[Expression, ...]
 
 
+_PLAIN_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
+_PLAIN_CHAIN = re.compile(rf"{_PLAIN_NAME.pattern}(?: *-> *{_PLAIN_NAME.pattern})*")
+
+
 def parse(scalar: Scalar) -> Expression:
     if scalar.layout is PLAIN and NUMBER.fullmatch(scalar.text):  # most cells of most tables
         return Numeral(scalar.span, scalar.text, number_value(scalar.text, scalar.span))
@@ -71,6 +75,11 @@ def parse_query(scalar: Scalar) -> tuple[Expressions, Expressions]:
 
 def parse_chain(scalar: Scalar) -> tuple[Scalar, ...]:
     """The names in a graph's `a -> b -> c`."""
+    if scalar.layout is PLAIN and _PLAIN_CHAIN.fullmatch(scalar.text):  # as tens of thousands of arrows are
+        file, line, column, _, source = scalar.span
+        plain = [(found[0], found.start()) for found in _PLAIN_NAME.finditer(scalar.text)]
+        if KEYWORDS.isdisjoint(name for name, _ in plain):
+            return tuple(Scalar(name, Span(file, line, column + at, len(name), source)) for name, at in plain)
     parser = _Parser(scalar)
     names = [parser.node()]
     while parser.take("->"):

@@ -26,14 +26,17 @@ _Pieces = Iterator[str | Expression]
 
 
 def show(expression: Expression) -> str:
+    """The text stays with the tree, since the binder asks for that of each part on its way up."""
     written: list[str] = []
     stack: list[str | Expression] = [expression]
     while stack:
-        if isinstance(piece := stack.pop(), str):
+        piece = stack.pop()
+        if isinstance(piece := getattr(piece, "_shown", piece), str):
             written.append(piece)
         else:
             stack.extend(reversed([*_pieces(piece)]))
-    return "".join(written)
+    text = vars(expression)["_shown"] = "".join(written)
+    return text
 
 
 def show_name(text: str) -> str:

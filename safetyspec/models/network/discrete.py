@@ -114,7 +114,7 @@ class DiscreteNetwork(Listed):
         try:
             rows, divisible = self._answer(asked, events)
         except Fault as fault:
-            if fault.diagnostic.code != "too-large":
+            if fault.code != "too-large":
                 raise
             return None
         return Table(rows) if divisible else None

@@ -190,7 +190,8 @@ def _mismatch(
             if isinstance(word, Name) and not meanings and scope.binder.is_variable(word.parts[-1]):
                 return names.unknown_name(word, scope)
             fault = no_outcome(variables[-1], text)
-            return Fault(fault.diagnostic.code, fault.diagnostic.message, word.span, fault.diagnostic.hint)
+            fault.span = word.span
+            return fault
     for side, found in sides:
         if isinstance(side, Name) and all(each.kind == "the outcome" for each in found):
             return names.unknown_name(side, scope)
@@ -217,7 +218,7 @@ def _check_scale(a: Term, b: Term, left: Expression, right: Expression, scope: S
         if natural_range(statistic) != UNIT:
             continue
         for value in _values(bound, scope):
-            if apply("<=", value, 1) == Constant(0.0) or apply(">=", value, 0) == Constant(0.0):
+            if value.value + value.error < 0 or value.value - value.error > 1:
                 shown = figure(value.value, UNIT, digits=10)
                 hint = f"did you mean {shown}%?" if 1 < value.value <= 100 else None
                 if isinstance(statistic, Across) and statistic.kind == "ratio" and 1 < value.value < 10:

@@ -71,9 +71,7 @@ def _bins(call: Call, arguments: Arguments, scope: Scope) -> Variable:
 def _rows(call: Call, scope: Scope) -> Namespace:
     if scope.rows is None:
         hint = f"an event goes inside a statistic, as in P({show(call)})"
-        raise Lacks(
-            "unknown-name", f"{show(call)} is an event, and has no value here", call.span, lambda: hint
-        )
+        raise Lacks("unknown-name", f"{show(call)} is an event, and has no value here", call.span, hint)
     return scope.rows
 
 

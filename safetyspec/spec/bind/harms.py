@@ -56,12 +56,12 @@ def named(name: str, rows: Namespace, span: Span) -> Harm:
     except Lacks as lack:
         message = f"{rows.name} does not have the variables of the harm {name}"
         hint = f"line {lack.span.line}: {lack.message}"
-        raise Lacks("harm-elsewhere", message, span, lambda: hint) from None
+        raise Lacks("harm-elsewhere", message, span, hint) from None
 
 
 def _every(rows: Namespace, span: Span) -> list[Harm]:
     if not rows.binder.harms:
-        raise Lacks("no-harms", "this spec declares no harms", span, lambda: "add a harms section")
+        raise Lacks("no-harms", "this spec declares no harms", span, "add a harms section")
     return [named(name, rows, span) for name in rows.binder.harms]
 
 

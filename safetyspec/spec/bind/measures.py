@@ -245,9 +245,7 @@ class _Arguments:
         if (variable := self._played(role)) is None:
             example = "a number that is higher for positives" if role == "score" else "a variable or an event"
             message = f"{self.statistic.name} needs a {role}, and {self.rows.name} has none"
-            raise Lacks(
-                "no-role", message, self.call.span, lambda: f"give the distribution a {role}: {example}"
-            )
+            raise Lacks("no-role", message, self.call.span, f"give the distribution a {role}: {example}")
         if role != "score":
             self.scope.vet(variable, "class", self.call.span)
         return variable

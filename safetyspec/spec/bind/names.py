@@ -152,7 +152,7 @@ def _statistic(name: Name, scope: Scope, needed: bool, beside_value: bool = Fals
     except Fault as fault:
         if needed:
             raise
-        if fault.diagnostic.code == "ambiguous":
+        if fault.code == "ambiguous":
             raise ambiguous(name, ["the value", "the statistic"]) from None
 
 

@@ -45,6 +45,8 @@ def bind_pmf(
         message = f"the other cells of {subject} sum to {{value}}, which leaves rest negative"
         context.require(apply(">=", rest, 0), total, "bad-sum", message, rests[0].span)
         terms.insert(next(index for index, cell in enumerate(cells) if cell is rests[0]), rest)
+    elif isinstance(total, Constant) and abs(total.value - 1) <= total.error:
+        pass  # the usual case, of which a large network has tens of thousands
     elif normalize:
         message = f"the cells of {subject} sum to {{value}}, which cannot be scaled to 1"
         context.require(apply(">", total, 0), total, "bad-sum", message, span)

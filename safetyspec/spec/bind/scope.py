@@ -1,13 +1,11 @@
 """Where an expression stands, and the types that it can be asked for."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import replace
-from functools import cached_property
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal
 
 from safetyspec.core import outcomes
-from safetyspec.core.diagnostics import Diagnostic, Fault, Span, listing, located
-from safetyspec.core.records import record
+from safetyspec.core.diagnostics import Fault, Span, listing, located
+from safetyspec.core.records import altered, record
 from safetyspec.core.terms import Column, Constant, Term, Variable, all_of
 from safetyspec.spec.bind.outline import Use
 from safetyspec.syntax.printer import show, show_name, show_outcome
@@ -23,19 +21,10 @@ Want = Literal["event", "number", "any"]
 class Lacks(Fault):
     """A distribution does not have what an expression needs, though another one might.
 
-    Any other fault means that the right distribution was found and the expression is wrong. Most of these
-    are thrown away, so the hint, which may take a search, is worked out only on demand.
+    Any other fault means that the right distribution was found and the expression is wrong.
     """
 
-    def __init__(
-        self, code: str, message: str, span: Span, hint: Callable[[], str | None] = lambda: None
-    ) -> None:
-        Exception.__init__(self, message)
-        self.code, self.message, self.span, self._hint = code, message, span, hint
-
-    @cached_property
-    def diagnostic(self) -> Diagnostic:  # type: ignore[override]
-        return Diagnostic("error", self.code, self.message, self.span, self._hint())
+    span: Span
 
 
 def most_telling(faults: Iterable[Lacks]) -> Lacks:
@@ -55,7 +44,7 @@ class Scope:
     may_be_event: bool = False  # in `possible`, where a variable would fit too
 
     def but(self, **changes: object) -> "Scope":
-        return replace(self, **changes)  # type: ignore[arg-type]
+        return altered(self, **changes)
 
     def bind(self, expression: Expression, want: Want = "any") -> Variable:
         with located(expression.span):
