@@ -111,9 +111,9 @@ def diff_since(revision: str, paths: Sequence[Path], specs: Sequence[Path], name
         raise Fault("nothing-to-check", message, None, "name a spec or a folder of them")
     pairs = [(old.pop(_place(path), None), _Side(path)) for path in specs]
     # A spec may also have come from outside the paths.
-    gone = dict(old)
+    gone, suffixes = dict(old), {*_SUFFIXES, *(path.suffix.lower() for path in specs)}
     for path in () if all(before for before, _ in pairs) else commit.deleted():
-        if path.name.lower().endswith((*_SUFFIXES, ".json")) and _place(path) not in gone:
+        if path.suffix.lower() in suffixes and _place(path) not in gone:
             gone[_place(path)] = _Side(path, commit)
     found = []
     for before, after in pairs:

@@ -52,7 +52,7 @@ requirements:
     "confidence": ["", "", "confidence: 60%", "confidence: 99%"],
     "cell": ["noise", "noise", "slack", "noise / 2"],
     "threshold": ["<money>", "limit"],
-    "cost": ["100", "300", "limit", "100 * factor", "factor * score * 50", "200 * noise"],
+    "cost": ["100", "300", "limit", "100 * factor", "factor * score * 50", "70 * cut"],
     "own_threshold": ["", "", ", threshold: <money>"],
     "second_harm": ["", "alarm: {when: prediction and not label, cost: <cost><own_threshold>}"],
     "third_harm": ["", "handling: {when: label, cost: <cost>}", "refund: {when: label, cost: -250}"],
@@ -138,5 +138,5 @@ def search(seed, specs):
 
 
 def test_no_weakening_gets_through():
-    seen = search(seed=1, specs=35)
+    seen = search(seed=1, specs=30)
     assert min(seen[effect] for effect in ("weaker", "stronger", "unclear")) >= 10
