@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterator
 from dataclasses import field, replace
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from safetyspec.core.diagnostics import Span
 from safetyspec.core.records import record
-from safetyspec.core.terms import TRUE, Term, Variable, leaves
+from safetyspec.core.terms import TRUE, Term, Variable, leaves, substitute
 from safetyspec.statistics.registry import ANY, UNIT, Statistic
+
+T = TypeVar("T")
 
 # For each distribution that has the variables: an event, or the variables that make the groups.
 Given = tuple[tuple[str, Term], ...]
@@ -49,10 +51,10 @@ class Measure(Compound):
 
 @record
 class Named(Compound):
-    """An entry of `values` or `define` that holds a statistic. No `given` or group reaches into it."""
+    """A term with statistics in it that no `given` or group reaches, such as an entry of `values`."""
 
     text: str
-    term: Term = field(compare=False)
+    term: Term
 
     @property
     def parts(self) -> tuple[Term, ...]:
@@ -112,6 +114,16 @@ def with_terms(argument: Any, change: Callable[[Term], Term]) -> Any:
     if isinstance(argument, tuple):
         return tuple(with_terms(item, change) for item in argument)
     return argument
+
+
+def unrestricted(argument: T) -> T:
+    """The same argument, in which each statistic is of its whole distribution wherever it is used."""
+
+    def shielded(leaf: Term) -> Term:
+        return Named(leaf.text, leaf) if isinstance(leaf, Compound) and not isinstance(leaf, Named) else leaf
+
+    changed: T = with_terms(argument, lambda term: substitute(term, shielded))
+    return changed
 
 
 def walk(*terms: Term, past: tuple[type[Compound], ...] = ()) -> Iterator[Term]:

@@ -134,7 +134,9 @@ def statistic(
 
     def register(function: Function) -> Function:
         name = usage.partition("(")[0]
-        entry = Statistic(name, usage, takes, function, aliases, UNIT if claim else range, unit, claim, needs)
+        # Under `within`, a claim's function gives a divergence, which can pass 1.
+        span = NOT_NEGATIVE if Takes.TOLERANT in takes else UNIT if claim else range
+        entry = Statistic(name, usage, takes, function, aliases, span, unit, claim, needs)
         STATISTICS.update((each.casefold(), entry) for each in (name, *aliases))
         return function
 

@@ -1,6 +1,7 @@
 """The three verdicts, the rounding rule, groups and finite worlds."""
 
 import pytest
+import yaml
 
 from tests.support import check, errors, results
 
@@ -160,3 +161,35 @@ def test_too_many_worlds_are_refused():
     unknowns = {f"u{n}": list(range(10)) for n in range(6)}
     (error,) = errors(check({"possibilities": unknowns, "requirements": [" + ".join(unknowns) + " >= 0"]}))
     assert "100,000" in error.message
+
+
+def test_a_tolerance_is_held_against_a_divergence_above_one_bit():
+    spec = """
+        distributions:
+          d: {variables: {p: [a, b, c, d], q: [a, b, c, d]}, pmf: {a: {a: 1/4}, b: {b: 1/4}, c: {c: 1/4}, d: {d: 1/4}}}
+          apart: {graph: [p, q]}
+    """
+    report = check(
+        {
+            **yaml.safe_load(spec),
+            "requirements": ["d.independent(p; q) within 1 bits", "factorizes(apart) within 1.5 bits"],
+        }
+    )
+    assert [(each.verdict, each.value) for each in report.results] == [("fail", pytest.approx(2))] * 2
+    assert report.diagnostics == ()
+
+
+def test_a_statistic_that_makes_groups_or_restricts_is_of_the_whole():
+    grouped = by_group({"require": "count > 0", "for_each": "stops > E(stops)", "given": "late > P(late)"})
+    assert grouped == {("no",): ("pass", 10), ("yes",): ("pass", 2)}
+    (result,) = results(SPEC, "gap(count by bins(stops, E(stops))) = 76")
+    assert result.verdict == "pass"
+
+
+def test_an_estimate_in_given_is_not_taken_for_certain():
+    spec = """
+        distributions:
+          seen: {variables: [ok], counts: {yes: 6, no: 4}, confidence: 95%}
+          model: {variables: [x], pmf: {0.5: 0.9, 0.7: 0.1}}
+    """
+    assert by_group({"require": "E(x) >= 0.6", "given": "x > P(ok)"}, spec)[()][0] == "inconclusive"

@@ -9,7 +9,7 @@ from safetyspec.core.terms import Term, Unknown, Variable, apply, columns, leave
 from safetyspec.spec.bind import choice, measures
 from safetyspec.spec.bind.conditions import is_variable
 from safetyspec.spec.bind.scope import Lacks, Scope
-from safetyspec.spec.claims import Across, Given, Grouping, Measure, Named, Overall, sources
+from safetyspec.spec.claims import Across, Given, Grouping, Measure, Named, Overall, sources, unrestricted
 from safetyspec.statistics.support import OCCURS, OUTCOMES_IN, OUTCOMES_OF
 from safetyspec.syntax.printer import show
 from safetyspec.syntax.tree import Call, Chain, Expression, Name, Prefix
@@ -32,7 +32,9 @@ def restriction(events: Sequence[Expression], term: Term, scope: Scope) -> Given
     if not events:
         return ()
     read = sources(term, past=(Named,))
-    return tuple(choice.wherever(read, scope, events[0].span, lambda inner: inner.events(events)).items())
+    return tuple(
+        choice.wherever(read, scope, events[0].span, lambda inner: unrestricted(inner.events(events))).items()
+    )
 
 
 def grouping(variables: Sequence[Expression], term: Term, scope: Scope) -> Grouping:
@@ -47,7 +49,7 @@ def grouping(variables: Sequence[Expression], term: Term, scope: Scope) -> Group
                     expression.span,
                     hint,
                 )
-        return found
+        return unrestricted(found)
 
     if not variables:
         return ()

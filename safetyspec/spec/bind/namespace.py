@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from safetyspec.core import outcomes
 from safetyspec.core.diagnostics import Fault
-from safetyspec.core.terms import Variable, substitute
+from safetyspec.core.terms import Variable
 from safetyspec.spec import draft
 from safetyspec.spec.bind.outline import Outline
 from safetyspec.spec.bind.scope import Scope
-from safetyspec.spec.claims import Compound, Named
+from safetyspec.spec.claims import unrestricted
 from safetyspec.spec.parts import Harm
 from safetyspec.syntax.tree import Expression, Name
 
@@ -47,7 +47,7 @@ class Namespace:
         def build() -> Variable:
             if name in self.outline.variables and not self.outline.unread:
                 raise Fault("repeated-name", f"{self.name} already has a variable {name}", defined.span)
-            return replace(self._whole(name, self.scope.bind(defined.expression)), name=name)
+            return replace(unrestricted(self.scope.bind(defined.expression)), name=name)
 
         return self.binder.once(("define", self.name, name), name, defined.span, build)
 
@@ -57,19 +57,9 @@ class Namespace:
             return self.variable(name)
 
         def build() -> Variable:
-            return self._whole(name, self.scope.but(role=name).bind(expression))
+            return unrestricted(self.scope.but(role=name).bind(expression))
 
         return self.binder.once(("role", self.name, name), name, expression.span, build)
-
-    def _whole(self, name: str, variable: Variable) -> Variable:
-        """A statistic in a definition is of the whole distribution, in whichever group it is used."""
-        term = substitute(
-            variable.term,
-            lambda leaf: (
-                Named(f"{self.name}.{name}: {leaf.text}", leaf) if isinstance(leaf, Compound) else leaf
-            ),
-        )
-        return replace(variable, term=term)
 
     def holders(self, outcome: str) -> list[tuple[Variable, int]]:
         """The variables that have an outcome that may be written bare, with its position in each."""

@@ -10,7 +10,7 @@ from safetyspec.spec import draft
 from safetyspec.spec.bind import forms
 from safetyspec.spec.bind.names import EVERY_HARM
 from safetyspec.spec.bind.scope import Scope
-from safetyspec.spec.claims import Measure, measures
+from safetyspec.spec.claims import Measure, measures, terms_in
 from safetyspec.spec.parts import Requirement, Source, dependencies
 from safetyspec.syntax.tree import Call, Comparison, Expression, Name, Within, walk
 
@@ -32,7 +32,7 @@ def confidence_level(expression: Expression, scope: Scope) -> float:
 def bind(declared: draft.Requirement, scope: Scope, sources: Mapping[str, Source]) -> list[Requirement]:
     unders = [scope.binder.distribution_name(name.text, name.span) for name in declared.under]
     found = [_under(declared, scope.but(under=under)) for under in unders] or [_under(declared, scope)]
-    samples = [_samples(requirement.claim, sources) for requirement in found]
+    samples = [_samples(requirement, sources) for requirement in found]
     if declared.confidence is None:
         levels = {name: source.confidence for name, source in sources.items() if source.confidence}
     elif not any(samples) and not scope.binder.may_be_lost(declared.name):
@@ -54,10 +54,11 @@ def bind(declared: draft.Requirement, scope: Scope, sources: Mapping[str, Source
     ]
 
 
-def _samples(claim: Term, sources: Mapping[str, Source]) -> list[str]:
+def _samples(requirement: Requirement, sources: Mapping[str, Source]) -> list[str]:
+    terms = terms_in((requirement.claim, requirement.given, requirement.for_each))
     read = (
         place.source
-        for leaf in dependencies([claim], sources)
+        for leaf in dependencies(terms, sources)
         if isinstance(leaf, Measure)
         for place in leaf.places
     )
