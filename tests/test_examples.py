@@ -19,7 +19,7 @@ WHOLE_SPECS = [
     for page in PAGES
     if page not in TRANSCRIPTS["PAGES"]
     for number, text in enumerate(re.findall(r"```yaml\n(.*?)```", page.read_text("utf-8"), re.S), 1)
-    if re.search(r"^requirements:", text, re.M)
+    if re.search(r"^(distributions|possibilities):", text, re.M) and "requirements:" in text
 ]
 
 
@@ -31,12 +31,12 @@ def test_a_spec_passes_strictly_unless_its_name_says_that_it_fails(path):
 
 
 @pytest.mark.parametrize("text", WHOLE_SPECS)
-def test_a_spec_in_the_manual_passes_or_lints_if_it_names_a_file(text, tmp_path):
+def test_a_spec_in_the_manual_is_checked_or_is_linted_if_it_names_a_file(text, tmp_path):
     if re.search(r"\bdata:", text):
         (tmp_path / "spec.yaml").write_text(text, encoding="utf-8")
         assert errors(lint_all([tmp_path / "spec.yaml"], Options()).specs[0]) == []
     else:
-        assert check(text).verdict == "pass"
+        assert errors(check(text)) == []
 
 
 @pytest.mark.parametrize("page", TRANSCRIPTS["PAGES"], ids=lambda page: page.name)

@@ -27,6 +27,13 @@ class Compound(Term):
         raise NotImplementedError
 
 
+@record
+class Awaited(Term):
+    """A number in a file that has not been written yet. Only a spec that is not to be evaluated has one."""
+
+    name: str
+
+
 class Place(NamedTuple):
     """Where a statistic is taken. A divergence has two places, each with its variables."""
 

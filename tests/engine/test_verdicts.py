@@ -166,7 +166,9 @@ def test_too_many_worlds_are_refused():
 def test_a_tolerance_is_held_against_a_divergence_above_one_bit():
     spec = """
         distributions:
-          d: {variables: {p: [a, b, c, d], q: [a, b, c, d]}, pmf: {a: {a: 1/4}, b: {b: 1/4}, c: {c: 1/4}, d: {d: 1/4}}}
+          d:
+            variables: {p: [a, b, c, d], q: [a, b, c, d]}
+            pmf: {a: {a: 1/4}, b: {b: 1/4}, c: {c: 1/4}, d: {d: 1/4}}
           apart: {graph: [p, q]}
     """
     report = check(

@@ -1,5 +1,6 @@
 """The names that a spec declares. Each is bound when first needed, so their order does not matter."""
 
+import os
 from collections.abc import Callable, Hashable, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
@@ -10,13 +11,13 @@ from safetyspec.core import outcomes
 from safetyspec.core.diagnostics import AlreadyReported, Fault, Log, Span, suggestion
 from safetyspec.core.results import Input
 from safetyspec.core.terms import TRUE, Constant, Term, Variable, leaves
-from safetyspec.spec import draft
+from safetyspec.spec import claims, draft
 from safetyspec.spec.bind import expressions, kinds, unknowns
 from safetyspec.spec.bind.names import EVERY_HARM
 from safetyspec.spec.bind.namespace import Namespace
 from safetyspec.spec.bind.outline import Options
 from safetyspec.spec.bind.scope import Scope
-from safetyspec.spec.claims import Compound, Named
+from safetyspec.spec.claims import Awaited, Compound, Named
 from safetyspec.spec.parts import Constraint, Continuum, Finite
 from safetyspec.spec.read import read_values
 from safetyspec.statistics import STATISTICS
@@ -74,7 +75,7 @@ class Binder:
         self, claim: Term, value: Term, code: str, message: str, span: Span, hint: str | None = None
     ) -> None:
         """See `Context.require`. What depends on the world is left for the engine to prove."""
-        if claim == TRUE:
+        if claim == TRUE or any(isinstance(leaf, Awaited) for leaf in claims.walk(claim)):
             return
         constraint = Constraint(claim, value, code, message, span, hint)
         if isinstance(claim, Constant) and isinstance(value, Constant):
@@ -94,11 +95,13 @@ class Binder:
 
         return self.once(("value", declared.name), declared.name, declared.span, build)
 
-    def value_file(self, declared: draft.ValueFile) -> Mapping[str, Scalar]:
-        """The file's leaves, by their dotted names."""
+    def value_file(self, declared: draft.ValueFile) -> Mapping[str, Scalar] | None:
+        """The file's leaves, by their dotted names. Like data, it need not exist if data is not opened."""
 
-        def build() -> Mapping[str, Scalar]:
+        def build() -> Mapping[str, Scalar] | None:
             path = self.draft.path.parent / declared.file.text
+            if not self.options.open_data and not os.path.lexists(path):
+                return None
             found: dict[str, Scalar] = {}
             for keys, leaf in read_values(path, declared.file.span).items():
                 if found.setdefault(name := ".".join((declared.name, *keys)), leaf) is not leaf:
@@ -118,6 +121,8 @@ class Binder:
 
     def filed(self, declared: draft.ValueFile, name: Name) -> Variable:
         found, dotted = self.value_file(declared), ".".join(name.parts)
+        if found is None:
+            return Variable(dotted, Awaited(dotted))
         if dotted not in found:
             hint = suggestion(dotted, list(found), "names")
             raise Fault("unknown-name", f"{declared.file.text} has no number {dotted}", name.span, hint)
