@@ -1,8 +1,8 @@
 """Holds proofs over intervals against a dense grid, on random small models.
 
-Each claim's bound is 1% off the true extreme, on one side or the other. The grid is computed with plain numpy.
-The run fails on a pass that the grid refutes, on a reported world in which the claim holds, or if more than 2%
-are inconclusive.
+Each claim's bound is 1% off the true extreme, on one side or the other. The grid is plain numpy. The run
+fails on a pass that the grid refutes, on a reported world in which the claim holds, or if over 2% of the
+claims are inconclusive.
 
     python benchmarks/intervals.py [CLAIMS] [SEED]
 """
@@ -141,7 +141,7 @@ class Claim(NamedTuple):
 
 
 def random_claims(model: Model, statistic: str, random: np.random.Generator) -> Iterator[Claim]:
-    """One on its lowest value and one on its highest. 1% is of the extreme, or of the range if that is more."""
+    """One on each extreme. The 1% is of that extreme, or of the range if that is more."""
 
     def signed(sign: int, bound: float = 0) -> Callable[[Values], Array]:
         return lambda values: sign * (STATISTICS[statistic](model.joint(values)) - bound)

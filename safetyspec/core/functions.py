@@ -164,7 +164,9 @@ def difference(a: Number, b: Operand) -> Number:
 def at_least(a: Number, b: Operand) -> Number:
     """Whether a ≥ b, where sides that differ by no more than their rounding errors are equal."""
     gap = difference(a, b)
-    value = np.where(np.isnan(gap.value) | ~np.isfinite(gap.error), np.nan, gap.value >= -gap.error)
+    value = 1.0 * (gap.value >= -gap.error)
+    if not all_finite(gap.value + gap.error):
+        value = np.where(np.isnan(gap.value) | ~np.isfinite(gap.error), np.nan, value)
     if gap.reach is None:
         return Number.exact(value)
     low, high = gap.bounds
@@ -175,7 +177,7 @@ def at_least(a: Number, b: Operand) -> Number:
     always = (low >= 0) | touching | level
     truth = UNSURE.where(np.isnan(low) | np.isnan(high), Interval(1.0 * always, 1.0 * (always | (high >= 0))))
     step = Interval(0.0, np.where(truth.low == truth.high, 0.0, np.inf))
-    return Number(value, np.zeros(value.shape), Reach(truth, gap.slope and gap.slope.scaled(step)))
+    return Number(value, np.zeros(np.shape(value)), Reach(truth, gap.slope and gap.slope.scaled(step)))
 
 
 def equal(a: Number, b: Operand) -> Number:
@@ -234,8 +236,11 @@ def choose(truth: Number, a: Number, b: Number) -> Number:
 
 def look_up(code: Number, table: Array) -> Number:
     """The entry of `table` at each code."""
-    known = ~np.isnan(code.value)
-    found = Number.of(np.where(known, table[np.where(known, code.value, 0).astype(np.intp)], np.nan))
+    if all_finite(code.value):
+        found = Number.of(table[np.asarray(code.value, np.intp)])
+    else:
+        known = ~np.isnan(code.value)
+        found = Number.of(np.where(known, table[np.where(known, code.value, 0).astype(np.intp)], np.nan))
     if code.reach is None:
         return found
     width = code.bounds.high - code.bounds.low

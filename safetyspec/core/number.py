@@ -7,6 +7,7 @@ NaN is "undefined" and infinity is a value, so callers switch numpy's warnings o
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,6 +15,7 @@ import numpy as np
 from safetyspec.core.interval import EVERYTHING, ONE, ROUNDOFF, UNSURE, Array, Interval, all_finite, outward
 
 Operand: TypeAlias = "Number | float | np.ndarray[Any, Any]"
+_REACH = attrgetter("reach")
 _STEADY = 1e-9  # a total that moves by less than this share of itself is as good as constant
 
 
@@ -139,16 +141,16 @@ class Number:
     def __add__(self, operand: Operand) -> "Number":
         other = Number.of(operand)
         value = self.value + other.value
-        error = self.error + other.error + ROUNDOFF * np.abs(value)
+        error = self.error + other.error + ROUNDOFF * abs(value)
         return derive(value, error, (self, other), Interval.plus, Interval.plus)
 
     def __mul__(self, operand: Operand) -> "Number":
         other = Number.of(operand)
         value = self.value * other.value
-        error = (np.abs(self.value) + self.error) * other.error + np.abs(other.value) * self.error
+        error = (abs(self.value) + self.error) * other.error + abs(other.value) * self.error
         return derive(
             value,
-            error + ROUNDOFF * np.abs(value),
+            error + ROUNDOFF * abs(value),
             (self, other),
             Interval.times,
             lambda mine, its: mine.scaled(other.bounds).plus(its.scaled(self.bounds)),
@@ -274,7 +276,7 @@ def derive(
     """The result of an operation, whose `bounds` and `slope` follow from those of its operands."""
     if not (finite := all_finite(value)):
         error = np.where(np.isfinite(value), error, 0.0)
-    if not any(operand.reach for operand in operands):
+    if not any(map(_REACH, operands)):
         return Number(value, error)
     shape = np.shape(value)
     found = bounds(*[operand.bounds for operand in operands])

@@ -11,6 +11,7 @@ from safetyspec.core.interval import Array
 Side = tuple[float, float]
 # Halving needs a thousand steps to reach 0 from a side this short, and halving its exponent needs ten.
 _TINY = 1e-9
+_UNDERFLOW = 1e-300  # nearer to 0 than this, products lose their digits and ratios come out wrong
 
 
 class Box(NamedTuple):
@@ -59,7 +60,7 @@ def middle(low: float, high: float) -> float:
     if high <= 0 and low < 0:
         return 0.0 - middle(-high, -low)
     if 0 <= low < high * _TINY and high < _TINY:
-        return math.sqrt(max(low, math.ulp(0.0))) * math.sqrt(high) if high > math.ulp(0.0) else low
+        return low if high < 10 * _UNDERFLOW else math.sqrt(max(low, _UNDERFLOW)) * math.sqrt(high)
     centre, quarter = low / 2 + high / 2, high / 4 - low / 4
     if abs(centre) <= quarter:
         return 0.0

@@ -13,7 +13,7 @@ from safetyspec.core.figures import counted
 from safetyspec.core.joint import Undefined
 from safetyspec.core.model import Condition, Model, View, together
 from safetyspec.core.number import UNDEFINED, Number
-from safetyspec.core.terms import Apply, Constant, Term, Unknown, evaluate, leaves, substitute
+from safetyspec.core.terms import OPERATORS, Apply, Constant, Term, Unknown, apply, evaluate, leaves
 from safetyspec.engine import fillings, groups, overall
 from safetyspec.engine.atlas import unknowns
 from safetyspec.engine.filled import Filled
@@ -55,7 +55,7 @@ class Evaluator:
         self.setting, self.world = setting, world
         self.readings: dict[Compound, Reading] = {}
         self._models: dict[str, Model] = {}
-        self._resolved: dict[Term, Term] = {}
+        self._numbers: dict[Term, Number] = {}
 
     def narrowed(self, **changes: Any) -> "Evaluator":
         """The same world, under another `given` or `within`."""
@@ -64,8 +64,15 @@ class Evaluator:
         return other
 
     def number(self, term: Term) -> Number:
-        together(self.read, (leaf for leaf in leaves(term) if isinstance(leaf, Compound)))
-        return evaluate(term, self._leaf)
+        return self._value(term)
+
+    def _value(self, term: Term) -> Number:
+        """Each part is computed once, since a claim, its margin and its subject share most of them."""
+        if not isinstance(term, Apply) or term.operator not in OPERATORS:
+            return evaluate(term, self._leaf)
+        if (number := self._numbers.get(term)) is None:
+            number = self._numbers[term] = OPERATORS[term.operator](*together(self._value, term.arguments))
+        return number
 
     def reading(self, term: Term) -> Reading:
         """The value of any term, with what its statistics have to say."""
@@ -82,18 +89,16 @@ class Evaluator:
 
     def resolve(self, term: Term) -> Term:
         """A term that a model can take: only its columns are left open."""
-
-        def constant(leaf: Term) -> Term:
-            if not isinstance(leaf, Unknown | Compound):
-                return leaf
-            if np.isnan((number := self._leaf(leaf)).value):
-                assert isinstance(leaf, Compound)
-                raise Undefined(next(iter(self.read(leaf).doubts), f"{leaf.text} is undefined"))
-            return Constant.of(number)
-
-        if term not in self._resolved:
-            self._resolved[term] = substitute(term, constant)
-        return self._resolved[term]
+        match term:
+            case Unknown() | Apply("lookup", (Unknown(),)):  # whose table is as long as its worlds are many
+                return Constant.of(self._value(term))
+            case Compound(text=text):
+                if np.isnan((reading := self.read(term)).number.value):
+                    raise Undefined(next(iter(reading.doubts), f"{text} is undefined"))
+                return Constant.of(reading.number)
+            case Apply(operator, parts, table) if (resolved := tuple(map(self.resolve, parts))) != parts:
+                return apply(operator, *resolved, table=table)
+        return term
 
     def margin(self, claim: Term) -> Number:
         """By how much a claim holds: above 0 if it does, and below 0 if it does not."""
@@ -111,12 +116,13 @@ class Evaluator:
         return self.number(claim) - 0.5
 
     def read(self, leaf: Compound) -> Reading:
-        if leaf not in self.readings:
+        if (reading := self.readings.get(leaf)) is None:
             try:
-                self.readings[leaf] = self._compute(leaf)
+                reading = self._compute(leaf)
             except Undefined as why:
-                self.readings[leaf] = Reading(UNDEFINED, doubts=(f"{leaf.text} is undefined: {why}",))
-        return self.readings[leaf]
+                reading = Reading(UNDEFINED, doubts=(f"{leaf.text} is undefined: {why}",))
+            self.readings[leaf] = reading
+        return reading
 
     def _compute(self, leaf: Compound) -> Reading:
         setting = self.setting
@@ -136,16 +142,25 @@ class Evaluator:
         assert isinstance(leaf, Measure | Across)
         with located(leaf.span):
             if isinstance(leaf, Across):
+                self._demand_steady_groups(leaf)
                 return self.across(leaf)
             return fillings.read(leaf, self) if fillings.needed(self.setting.spec) else self.measure(leaf)
 
-    def _shared(self, leaf: Compound, world: Hashable, compute: Callable[[], Reading]) -> Reading:
+    def _demand_steady_groups(self, leaf: Across) -> None:
+        """Undefined in a box over which the rows of a group change, as it may be skipped in a part of it."""
+        if self.setting.skip_below and any(value.reach for value in self.world.values()):
+            inner = self.narrowed(given=self.setting.given + leaf.given)
+            within = ((*self.setting.within, group) for group in groups.find(leaf.by, inner).kept)
+            views = (inner.narrowed(within=each).view(name) for each in within for name, _ in leaf.by)
+            together(View.size, views)
+
+    def _shared(self, leaf: Compound, world: Hashable, find: Callable[[], Reading]) -> Reading:
         """Computed once for all the groups, requirements and other unknowns that leave it the same."""
         setting = self.setting
         restrictions = () if isinstance(leaf, Named) else (setting.given, setting.within)
         key = leaf, leaf.text, world, restrictions, setting.skip_below
         if (reading := setting.shared.get(key)) is None:
-            reading = compute()
+            reading = find()
             if not world or len(setting.shared) < _REMEMBERED:
                 setting.shared[key] = reading
         return reading

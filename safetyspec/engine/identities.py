@@ -3,6 +3,7 @@
 Bounds over a box close in on such a constant far too slowly to show that the cells of a table sum to 1.
 """
 
+import math
 from collections import Counter
 from collections.abc import Iterable
 from functools import reduce
@@ -14,7 +15,7 @@ Monomial = frozenset[tuple[Term, int]]  # each factor that is no polynomial, wit
 Polynomial = dict[Monomial, Number]
 
 _ONE: Monomial = frozenset()
-_MOST_PRODUCTS = 2000
+_MOST_PRODUCTS = 2**16
 _HIGHEST_POWER = 30
 
 
@@ -43,14 +44,12 @@ def _expanded(term: Term) -> Polynomial:
             factors = [_expanded(top), _expanded(apply("/", 1, bottom))]
         case Apply("^", (base, Constant(power))) if power in range(1, _HIGHEST_POWER + 1):
             factors = [_expanded(base)] * int(power)
-    product = reduce(_times, factors, {_ONE: Number.exact(1)}) if factors else None
-    return {frozenset({(term, 1)}): Number.exact(1)} if product is None else product
+    if factors and math.prod(map(len, factors)) <= _MOST_PRODUCTS:
+        return reduce(_times, factors)
+    return {frozenset({(term, 1)}): Number.exact(1)}
 
 
-def _times(first: Polynomial | None, second: Polynomial) -> Polynomial | None:
-    """None if it is too long to write out."""
-    if first is None or len(first) * len(second) > _MOST_PRODUCTS:
-        return None
+def _times(first: Polynomial, second: Polynomial) -> Polynomial:
     return _collected(
         (frozenset((Counter(dict(a)) + Counter(dict(b))).items()), x * y)
         for a, x in first.items()

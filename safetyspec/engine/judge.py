@@ -34,22 +34,20 @@ def judge(requirement: Requirement, spec: Spec, shared: dict[Hashable, Any] | No
     except Undefined as why:
         return [replace(_blank(requirement), headline="the groups are undefined", reasons=(str(why),))]
     left_out = found.noted(setting.skip_below)
-    if not found.kept:
-        results = [replace(_blank(requirement), headline="there is no group")]
-    else:
-        least = Constant.of(setting.skip_below)
-        there = [
-            Measure(POPULATED, (Place(name),), (least,), "the group", None)
-            for name, _ in requirement.for_each
-        ]
-        results = together(
-            lambda group: _result(
-                requirement,
-                replace(setting, within=(group,)),
-                apply("or", *there) if group in sometimes else TRUE,
-            ),
-            found.kept,
-        )
+    least = Constant.of(setting.skip_below)
+    there = [
+        Measure(POPULATED, (Place(name),), (least,), "the group", None) for name, _ in requirement.for_each
+    ]
+
+    def in_group(group: groups.Group) -> Result | None:
+        provided = apply("or", *there) if group in sometimes else TRUE
+        try:
+            return _result(requirement, replace(setting, within=(group,)), provided)
+        except worlds.Vacuous:  # bounds over the intervals allowed the group, and no world has it
+            return None
+
+    results = list(filter(None, together(in_group, found.kept)))
+    results = results or [replace(_blank(requirement), headline="there is no group")]
     last = results[-1]  # said once, after all the groups
     return [
         *(replace(each, evidence={**left_out.evidence, **each.evidence}) for each in results[:-1]),
@@ -110,7 +108,7 @@ def _waived(result: Result) -> Result:
 
 
 def _result(requirement: Requirement, setting: Setting, provided: Term = TRUE) -> Result:
-    subject = requirement.subject and requirement.subject.term
+    subject = requirement.subject.term if requirement.subject else None
     if not requirement.confidence:
         return _reported(requirement, worlds.survey(requirement.claim, subject, setting, provided))
     from safetyspec.engine import confidence
@@ -147,7 +145,7 @@ def _reported(requirement: Requirement, survey: Survey) -> Result:
         reasons=tuple(dict.fromkeys(reasons)),
         confidence=min(requirement.confidence.values(), default=None),
     )
-    hits = subject and subject.hits
+    hits = subject.hits if subject else None
     if requirement.subject and requirement.subject.dates and subject and math.isfinite(subject.number.value):
         return _waived(replace(result, headline=requirement.subject.label(float(subject.number))))
     if subject is not None:

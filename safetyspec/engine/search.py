@@ -3,7 +3,6 @@
 import heapq
 import math
 from collections.abc import Callable, Iterable, Sequence
-from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +16,7 @@ from safetyspec.engine.boxes import Box, middle
 class Effort(NamedTuple):
     """How far a search goes. Precision is a share of the spread of the values seen, on top of rounding."""
 
-    boxes: int  # that it may split or pin, beyond `_EACH` for each that it starts from
+    boxes: int  # that it may look at, beyond `_EACH` for each that it starts from
     precision: float = 0.0
     # Along a ridge, the best value is found long before it is proved. So once that value has not moved for
     # so many boxes for each open side, the search settles for a rough precision.
@@ -26,10 +25,10 @@ class Effort(NamedTuple):
 
 
 PROOF = Effort(2000, patience=100, rough=1e-4)
-ESTIMATE = Effort(120, 1e-8, patience=10, rough=1e-2)  # for what a report shows and no verdict rests on
+ESTIMATE = Effort(240, 1e-8, patience=10, rough=1e-2)  # for what a report shows and no verdict rests on
 GLANCE = Effort(0)
-_EACH = 4
-_IN_DOUBT = 50  # how much longer a search goes on once it has met a world that rules out a proof
+_EACH = 8
+_IN_DOUBT = 80  # how much longer a search goes on once it has met a world that rules out a proof
 _ROUNDINGS = 16  # bounds over a box are rounded outwards at every step, so they lose more than a value does
 
 
@@ -82,7 +81,7 @@ class _Search:
     def __init__(self, look: Callable[[Box], Sight], bottom: float) -> None:
         self._look, self._bottom = look, bottom
         self._open: list[tuple[float, int, float, Box]] = []
-        self._order = count()
+        self._spent = 0
         self._best: Box | None = None
         self._doubt: Box | None = None
         self._record = (math.inf, math.inf)  # the value and the guide in the best world
@@ -92,18 +91,18 @@ class _Search:
         together(self._look, boxes)
         for box in boxes:
             self._visit(box)
-        spent, budget, roots, idle = -_EACH * len(boxes), effort.boxes, set(boxes), 0
+        budget, roots, idle = effort.boxes + _EACH * len(boxes), set(boxes), 0
         while self._open:
             *_, low, box = heapq.heappop(self._open)
             if self._doubt is not None:
-                budget = min(budget, max(spent, 0) + _IN_DOUBT)
+                budget = min(budget, max(self._spent, _EACH * len(boxes)) + _IN_DOUBT)
             patient = idle < effort.patience * np.count_nonzero(box.widths)
-            if spent >= budget or self._beaten(low, effort.precision if patient else effort.rough):
+            if self._spent >= budget or self._beaten(low, effort.precision if patient else effort.rough):
                 self._floor = min(self._floor, low)
                 continue
             before = self._record[0]
             self._expand(box, boxes[0], box in roots)
-            spent, idle = spent + 1, idle + 1 if self._record[0] >= before - self._slack else 0
+            idle = idle + 1 if self._record[0] >= before - self._slack else 0
         return Least(self._best, self._floor, self._doubt)
 
     def _beaten(self, low: float, precision: float) -> bool:
@@ -124,7 +123,8 @@ class _Search:
         if not box.is_point:
             # What may be undefined comes first, until that is known to be so.
             rank = (math.inf if self._doubt else -math.inf) if undefined else float(guide.bounds.low)
-            heapq.heappush(self._open, (-math.inf if math.isnan(rank) else rank, next(self._order), low, box))
+            self._spent += 1
+            heapq.heappush(self._open, (-math.inf if math.isnan(rank) else rank, self._spent, low, box))
             return math.inf, math.inf
         self._floor = min(self._floor, low)
         counts = not undefined and applies.bounds.low == 1

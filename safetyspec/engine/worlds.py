@@ -21,9 +21,10 @@ from safetyspec.engine.search import Effort, Least, Sight
 if TYPE_CHECKING:
     from safetyspec.engine.evaluator import Evaluator, Setting
 
-__all__ = ["Inquiry", "Ruling", "Survey", "covering", "described", "survey", "unknowns"]
+__all__ = ["Inquiry", "Ruling", "Survey", "Vacuous", "covering", "described", "survey", "unknowns"]
 
 SEVERITY: Mapping[Verdict, int] = {"fail": 0, "inconclusive": 1, "pass": 2}
+_OUT_OF_BUDGET = "no world was found to break it, and the proof ran out of budget"
 
 
 @dataclass(frozen=True)
@@ -113,9 +114,7 @@ class Inquiry:
         if found.floor >= 1:
             return Ruling("pass", found.best or found.doubt)
         if found.best is None or verdict(self.look(found.best).truths[part]) != "fail":
-            reason = (
-                None if found.doubt else "no world was found to break it, and the proof ran out of budget"
-            )
+            reason = None if found.doubt else _OUT_OF_BUDGET
             return Ruling("inconclusive", found.doubt or found.best, reason)
         if not self.atlas.has_unknown_cells:
             return Ruling("fail", found.best)
@@ -147,8 +146,8 @@ class Inquiry:
             found = list(filter(None, [*(each.best for each in searches), ruling.world]))
         return min(found, key=standing, default=None)
 
-    def ends(self) -> list[tuple[float, float]]:
-        """The lowest and the highest subject: each as it was found, and as far as it can go."""
+    def ends(self, seen: Box) -> list[tuple[float, float]]:
+        """The subject's two ends: each as found, here or in a world `seen`, and as far as it can go."""
 
         def end(sign: int) -> tuple[float, float]:
             def sight(box: Box) -> Sight:
@@ -157,10 +156,15 @@ class Inquiry:
                 return Sight(value := value if sign > 0 else -value, value, applies)
 
             found = search.least(sight, self.atlas.roots, search.ESTIMATE)
-            value = math.nan if found.best is None else float(self._plain(found.best).subject)
+            values = (float(sight(point).value) for point in (found.best, seen) if point)
+            value = sign * min((each for each in values if not math.isnan(each)), default=math.nan)
             return value, value if found.doubt else sign * found.floor
 
         return [end(1), end(-1)]
+
+
+class Vacuous(Exception):
+    """There is no world to judge a claim in, as its condition holds in none."""
 
 
 def survey(claim: Term, subject: Term | None, setting: "Setting", provided: Term = TRUE) -> Survey:
@@ -171,30 +175,23 @@ def survey(claim: Term, subject: Term | None, setting: "Setting", provided: Term
         only = setting.at({})
         return Survey(verdict(only.number(claim)), only)
     ruling = inquiry.rule(atlas.roots, search.PROOF)
-    if (point := inquiry.worst(ruling)) is None:
-        reasons = ("no world was found in which the group occurs",)
-        return Survey("inconclusive", atlas.real(atlas.roots[0].centre), reasons=reasons)
+    if ruling == Ruling("pass", None):
+        raise Vacuous
+    point = inquiry.worst(ruling) or atlas.roots[0].centre
     # The search for the worst world may yet come upon one that the proof did not reach.
-    found = min(ruling.verdict, inquiry.verdict(point), key=SEVERITY.__getitem__)
-    undefined = found == "inconclusive" and ruling.reason is None and ruling.world is not None
-    hidden = undefined and inquiry.verdict(point) == "pass"
-    worst = atlas.at(ruling.world) if hidden and ruling.world else atlas.real(point)
-    extent, notes = (None, ()) if subject is None else _range(inquiry)
-    if found == "fail":
-        evidence, reasons = advice.settling(inquiry, point)
-        return Survey(found, worst, extent, evidence, reasons + notes)
-    why = (ruling.reason,) if found == "inconclusive" and ruling.reason else ()
-    return Survey(found, worst, extent, reasons=why + notes)
-
-
-def _range(inquiry: Inquiry) -> tuple[tuple[float, float] | None, tuple[str, ...]]:
-    """That of the subject, and what to say if the search could not pin it down."""
-    (lowest, floor), (highest, ceiling) = inquiry.ends()
-    if math.isnan(lowest) or math.isnan(highest):
-        return None, ()
-    if not max(lowest - floor, ceiling - highest) > search.ESTIMATE.rough * (highest - lowest) + 1e-12 * abs(
-        highest
-    ):
-        return (lowest, highest), ()
-    proved = f"{figure(floor, [lowest])} to {figure(ceiling, [highest])}"
-    return (lowest, highest), (f"the range is that of the worlds tried; the bounds proved are {proved}",)
+    there = inquiry.verdict(point)
+    found = min(ruling.verdict, there, key=SEVERITY.__getitem__)
+    why = ruling.reason if found == "inconclusive" else None
+    # Missing cells may leave a claim undefined in a filling other than those at the ends of its range.
+    worst = atlas.real(point) if there == found or why else atlas.at(point)
+    evidence, reasons = advice.settling(inquiry, point) if found == "fail" else ({}, (why,) if why else ())
+    if subject is None:
+        return Survey(found, worst, None, evidence, reasons)
+    (lowest, floor), (highest, ceiling) = inquiry.ends(point)
+    if math.isnan(lowest):
+        return Survey(found, worst, None, evidence, reasons)
+    allowed = search.ESTIMATE.rough * (highest - lowest) + 1e-12 * abs(highest)
+    if max(lowest - floor, ceiling - highest) > allowed or why == _OUT_OF_BUDGET:
+        proved = f"{figure(floor, [lowest])} to {figure(ceiling, [highest])}"
+        reasons += (f"the range is that of the worlds tried; the bounds proved are {proved}",)
+    return Survey(found, worst, (lowest, highest), evidence, reasons)

@@ -9,7 +9,7 @@ from operator import mul
 import numpy as np
 
 from safetyspec.core import functions
-from safetyspec.core.interval import Array
+from safetyspec.core.interval import Array, all_finite
 from safetyspec.core.joint import Joint, Undefined, impossible
 from safetyspec.core.model import Condition, Model, Placements, Spread
 from safetyspec.core.number import Number
@@ -140,7 +140,7 @@ class Listed(Model):
     def expect(self, terms: Sequence[Term], given: Condition) -> Number:
         rows = self.rows(terms, given)
         p = rows.p
-        return Number.stack([mean(p, rows.values(term)) for term in terms])
+        return Number.stack([_among(mean(p, values), p, values) for values in map(rows.values, terms)])
 
     def comoments(self, products: Sequence[Sequence[Term]], given: Condition) -> Number:
         terms = list(dict.fromkeys(term for product in products for term in product))
@@ -186,10 +186,10 @@ class Listed(Model):
             return mean(share, x[order]) / tail
 
         found = highest(values)
-        if _certain_order(values[np.argsort(values.value, kind="stable")]):
-            return found
-        low, high = (highest(Number.exact(end)).bounds for end in values.bounds)
-        return found.between(low.low, high.high)
+        if not _certain_order(values[np.argsort(values.value, kind="stable")]):
+            low, high = (highest(Number.exact(end)).bounds for end in values.bounds)
+            found = found.between(low.low, high.high)
+        return _among(found, p, values)
 
     def extent(self, term: Term, given: Condition) -> Number:
         rows = self.rows([term], given)
@@ -228,6 +228,14 @@ def mean(p: Number, values: Number) -> Number:
     """Σ p · value, to which a row of probability 0 adds nothing, even at infinity."""
     counted = ~p.is_zero
     return (p[counted] * values[counted]).sum()
+
+
+def _among(average: Number, p: Number, values: Number) -> Number:
+    """An average lies among its values, which bounds over a box do not know by themselves."""
+    if average.reach is None or not all(map(all_finite, (*p.bounds, *values.bounds))):
+        return average
+    low, high = values.bounds.low.min(), values.bounds.high.max()
+    return average.between(low, high) if np.isnan(average.bounds).any() else average.clipped(low, high)
 
 
 def _shifted(x: Number) -> Number:

@@ -84,6 +84,7 @@ CASES = [
     ("median(paid) <= 0.3", "pass", {"range": (0.1, 0.3)}),
     ("var(paid) <= 0.01", "pass", {"range": (0.0084, 0.01)}),
     ("cvar(paid, 50%) >= 0.22", "pass", {"range": (0.22, 0.3)}),
+    ("cvar(paid, q) <= 0.3", "pass", {"value": 0.3}),
     ("quantile(wait, 90%) <= 8", "pass", {"range": (math.log(10) / 0.7, math.log(10) / 0.3)}),
     ("highest(P(heads)) <= 0.7", "pass", {"value": 0.7, "world": None}),
     ("highest(P(heads)) < 0.7", "fail", {}),
@@ -154,6 +155,7 @@ def test_out_of_budget_is_inconclusive(monkeypatch):
     (result,) = results(SPEC, "p * q + p * (1 - q) <= p + 1e-12")
     assert result.verdict == "inconclusive"
     assert "ran out of budget" in result.explanation
+    assert "the bounds proved are" in result.explanation
 
 
 def test_each_group_has_its_own_worst_world():
@@ -168,6 +170,23 @@ def test_a_group_is_judged_only_where_it_occurs():
         ("pass", approx((5 / 35, 0.47))),
         ("pass", approx((0.47, 0.96))),
     ]
+
+
+def test_a_group_that_is_skipped_in_some_worlds_does_not_count_there():
+    spec = """
+        possibilities: {cutoff: {between: [1.5, 3]}}
+        distributions:
+          rows:
+            variables: {x: [1, 2, 3], y: [no, yes]}
+            counts: [[1, yes, 5], [2, yes, 20], [3, no, 30]]
+    """
+    (result,) = results(spec, {"require": "max(P(y) by x >= cutoff) >= 0.9", "skip_groups_below": 10})
+    assert (result.verdict, result.value) == ("fail", approx(0.4))
+
+
+def test_a_group_that_no_world_has_gets_no_result():
+    found = results(SPEC, {"require": "count >= 1", "for_each": ["score >= cutoff", "score < cutoff"]})
+    assert [sorted(each.group.values()) for each in found] == [["no", "yes"]] * 2
 
 
 def test_harms_are_summarised_at_their_worst():
