@@ -185,7 +185,11 @@ def test_a_group_that_is_skipped_in_some_worlds_does_not_count_there():
 
 
 def test_a_group_that_no_world_has_gets_no_result():
-    found = results(SPEC, {"require": "count >= 1", "for_each": ["score >= cutoff", "score < cutoff"]})
+    spec = """
+        possibilities: {cutoff: {between: [0.2, 0.3]}}
+        distributions: {rows: {variables: {score: [0.2]}, counts: {0.2: 5}}}
+    """
+    found = results(spec, {"require": "count >= 1", "for_each": ["score >= cutoff", "score < cutoff"]})
     assert [sorted(each.group.values()) for each in found] == [["no", "yes"]] * 2
 
 
