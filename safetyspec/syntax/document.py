@@ -3,14 +3,14 @@
 import gc
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import yaml
 
 from safetyspec.core import limits
 from safetyspec.core.diagnostics import Fault, Log, Span, located, suggestion
-from safetyspec.syntax import flow
+from safetyspec.syntax import census, flow
 from safetyspec.syntax.breakage import WHOLE_CLAIM, explain, too_deep
 from safetyspec.syntax.nodes import PLAIN, Entries, Items, Layout, Node, Scalar, argument
 from safetyspec.syntax.source import Event, Source
@@ -20,7 +20,7 @@ __all__ = ["argument", "load"]
 
 _PROPERTIES = re.compile(r"(?:\s|&[\w-]+|![^\s,\[\]{}]*|#.*)*")
 _ENDS = (yaml.SequenceEndEvent, yaml.MappingEndEvent)
-_STEPS: dict[type, int] = {yaml.SequenceStartEvent: 1, yaml.MappingStartEvent: 1, **dict.fromkeys(_ENDS, -1)}
+_QUOTED = {quote: Layout(quote) for quote in "'\""}
 _SURROGATE = r"[\ud800-\udfff]"
 
 
@@ -31,9 +31,10 @@ def load(raw: bytes, file: str, log: Log) -> Node | None:
             message = f"the file is larger than the limit of {limits.SPEC_BYTES // 2**20} MB"
             raise Fault("too-large", message, hint="keep rows in a file of their own, and name it under data")
         source = Source(decode(raw), file)
+        if census.surely_more_than(limits.YAML_NODES, source.text):
+            raise _too_many(source.span(0, 0))
         try:
             with _collector_paused():
-                _refuse_crowded(source)
                 return _Builder(source, log).document()
         except yaml.MarkedYAMLError as error:
             raise explain(error, source) from None
@@ -56,21 +57,6 @@ def _collector_paused() -> Iterator[None]:
 def _too_many(span: Span) -> Fault:
     message = f"the spec passes the limit of {limits.YAML_NODES / 1e6:g} million YAML nodes, aliases included"
     return Fault("too-large", message, span, "keep rows in a file of their own, and name it under data")
-
-
-def _refuse_crowded(source: Source) -> None:
-    """Count the nodes of a text that may have too many, which is far cheaper than building them."""
-    if 2 * sum(map(source.text.count, ",:-?[{")) < limits.YAML_NODES:
-        return
-    count = depth = 0
-    with suppress(yaml.MarkedYAMLError):
-        for event in source.yaml_events():
-            if step := _STEPS.get(type(event)):
-                depth += step
-                if not 0 < depth <= limits.NESTING:
-                    return
-            if step != -1 and (count := count + 1) > limits.YAML_NODES:
-                raise _too_many(source.start(event))
 
 
 class _Anchored(NamedTuple):
@@ -178,7 +164,7 @@ class _Builder:
     def styled(self, event: Event, row: int, column: int) -> Scalar:
         """A scalar that is not simply its text: quoted, a block, or on several lines."""
         text, style, end, lines = event.value, event.style or "", event.end_mark, self.source.lines
-        if style in ("'", '"'):
+        if style in _QUOTED:
             column += 1
         elif style and text.strip():
             row = next(later for later in range(row + 1, len(lines)) if lines[later].strip(" \t"))
@@ -186,13 +172,15 @@ class _Builder:
         elif style and lines[row][column + 1 : column + 2].isdigit():
             message = f"YAML takes {lines[row][column : column + 2]} as the start of a block of text"
             self.log.error("yaml", message, self.source.span(row, column, 2), WHOLE_CLAIM)
-        right = end.column - (style in ("'", '"')) if end.line == row else len(lines[row].rstrip())
+        right = end.column - (style in _QUOTED) if end.line == row else len(lines[row].rstrip())
         span = self.source.span(row, column, max(right - column, 1))
         if not text.isascii() and re.search(_SURROGATE, text):
             try:
                 text = text.encode("utf-16", "surrogatepass").decode("utf-16")
             except UnicodeDecodeError:
                 raise Fault("yaml", "this text has an escape for half a character", span) from None
+        if end.line == row and style in _QUOTED:
+            return Scalar(text, span, _QUOTED[style])
         return Scalar(text, span, Layout(style, tuple(lines[row + 1 : end.line + 1])))
 
     def collection(self, start: Event, span: Span, depth: int) -> Node:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -30,6 +30,11 @@ def _soften(text: str) -> str:
     return re.sub(_LAYOUT, lambda found: re.sub(_BLANKS, " ", found[1]) if found[1] else found[0], text)
 
 
+class _Mark(NamedTuple):
+    line: int
+    column: int
+
+
 class Source:
     def __init__(self, text: str, file: str) -> None:
         self.file = file
@@ -50,9 +55,9 @@ class Source:
 
     def events(self) -> Iterator[Event]:
         """The events from the first document's root on."""
-        return self._json_events() if self._is_json() else self.yaml_events()
+        return self._json_events() if self._is_json() else self._yaml_events()
 
-    def yaml_events(self) -> Iterator[Event]:
+    def _yaml_events(self) -> Iterator[Event]:
         parser: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)(self.text)
         parser.get_event()
         parser.get_event()
@@ -69,16 +74,19 @@ class Source:
 
     def _json_events(self) -> Iterator[Event]:
         """YAML parsers refuse some JSON: tabs, surrogate pairs, long keys, a colon on the next line."""
+        tokens = re.compile(_JSON_TOKEN).finditer
         for row, line in enumerate(self.lines):
-            for found in re.finditer(_JSON_TOKEN, line):
-                start, end = (yaml.Mark(self.file, 0, row, column, None, 0) for column in found.span())
+            for found in tokens(line):
                 token = found[0]
-                if token in ("{", "["):
+                start: Any = tuple.__new__(_Mark, (row, found.start()))
+                if token[0] == '"':
+                    end: Any = tuple.__new__(_Mark, (row, found.end()))
+                    text = json.loads(token) if "\\" in token else token[1:-1]
+                    yield yaml.ScalarEvent(None, None, (False, True), text, start, end, '"')
+                elif token in ("{", "["):
                     opening = yaml.MappingStartEvent if token == "{" else yaml.SequenceStartEvent
-                    yield opening(None, None, True, start, end, flow_style=True)
+                    yield opening(None, None, True, start, start, True)
                 elif token in ("}", "]"):
-                    yield (yaml.MappingEndEvent if token == "}" else yaml.SequenceEndEvent)(start, end)
-                elif token[0] != '"':
-                    yield yaml.ScalarEvent(None, None, (True, False), token, start, end)
+                    yield (yaml.MappingEndEvent if token == "}" else yaml.SequenceEndEvent)(start, start)
                 else:
-                    yield yaml.ScalarEvent(None, None, (False, True), json.loads(token), start, end, '"')
+                    yield yaml.ScalarEvent(None, None, (True, False), token, start, start)

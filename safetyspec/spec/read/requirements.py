@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import partial
 
 from safetyspec.core import outcomes
-from safetyspec.core.diagnostics import Fault
+from safetyspec.core.diagnostics import Fault, closest
 from safetyspec.core.results import Waiver
 from safetyspec.spec.draft import Requirement
 from safetyspec.spec.read.distributions import confidence
@@ -202,6 +202,8 @@ def _requirement(form: Form, name: Scalar, node: Node) -> Requirement:
     if isinstance(node, Scalar):
         return Requirement(name.text, name.span, *claim(node))
     _check_bounds_as_keys(name, node)
+    if form is LISTED_REQUIREMENT:
+        _check_id_as_key(node)
     found = Fields(form, node).finish()
     found.pop("id", None)
     if "confidence" in found:
@@ -219,3 +221,20 @@ def _check_bounds_as_keys(name: Scalar, node: Node) -> None:
         key = next(key for key, _ in entries(node) if key.text in ("metric", *_RELATIONS))
         hint = f"write the bound as a claim: require: {claims}"
         raise Fault("unknown-key", f'a requirement has no key "{key.text}"', key.span, hint)
+
+
+def _check_id_as_key(item: Node) -> None:
+    """`- accurate: accuracy >= 0.9` mixes the two ways to write requirements."""
+    if not isinstance(item, Entries) or not item.entries or written_under(item, "require"):
+        return
+    key, value = item.entries[0]
+    known = LISTED_REQUIREMENT.keys
+    if closest(key.text, known) or any(key.text in other.senses.split() for other in known.values()):
+        return
+    typed = value if isinstance(value, Scalar) else written_under(value, "require")
+    if typed and re.search("[<>=≤≥(]", typed.text):
+        hint = (
+            'remove the "- " before each requirement, '
+            f'or write "- id: {key.text}" with "require: {_on_one_line(typed).text}" below it'
+        )
+        raise Fault("unknown-key", f'in a list, the id "{key.text}" cannot be a key', key.span, hint)
