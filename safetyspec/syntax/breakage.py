@@ -6,12 +6,20 @@ import yaml
 
 from safetyspec.core import limits
 from safetyspec.core.diagnostics import Fault, Span
-from safetyspec.syntax.mistakes import QUOTE_IT, Advice
+from safetyspec.syntax.mistakes import QUOTE_IT, Advice, character
 from safetyspec.syntax.source import HARD_SPACES, Source
 
 WHOLE_CLAIM = "write the whole claim, as in accuracy >= 0.92, or put the text in quotes"
 _SINGLE_QUOTES = "quote the whole expression with single quotes, or use block style with >"
 _INDENTATION = "line it up with the entries beside it"
+_LEFTOVERS = {
+    "(```)": ("this is a Markdown code fence, not YAML", "delete the fences around the spec"),
+    r"(\{\\rtf)": ("the file is rich text (RTF)", "save it as plain text"),
+    "(<{7}|={7}|>{7})": ("this marks a merge conflict", "resolve the conflict"),
+    r" *+([•◦▪–—])\s": ("YAML does not take {} as the dash of a list", 'write "- "'),
+    "[^#:]*?(：)": ("YAML does not take {} as a colon", 'write ": "'),
+    "(?: *+|[^#:]*+:)([\u2000-\u200b\u205f\u3000])": ("YAML does not take {} as a space", "retype it"),
+}
 
 
 def too_deep(span: Span) -> Fault:
@@ -28,6 +36,8 @@ def explain(error: yaml.MarkedYAMLError, source: Source) -> Fault:
     row, column = (mark.line, mark.column) if mark else (0, 0)
     if "nesting" in problem:  # the scanner reads ahead, and may meet its own limit first
         return too_deep(source.span(row, column))
+    if fault := _pasted(source, row):
+        return fault
     line = source.lines[row]
     before, after = line[:column], line[column:]
     message, hint = (
@@ -36,6 +46,17 @@ def explain(error: yaml.MarkedYAMLError, source: Source) -> Fault:
         or _structure(problem, context, before, after)
     )
     return Fault("yaml", message, source.span(row, column), hint)
+
+
+def _pasted(source: Source, row: int) -> Fault | None:
+    """What another program left in the text. YAML may stumble over it only on a later line."""
+    above = next((each for each in reversed(range(row)) if source.lines[each].strip()), row)
+    for suspect in (0, above, row):
+        for pattern, (message, hint) in _LEFTOVERS.items():
+            if found := re.match(pattern, source.lines[suspect]):
+                span = source.span(suspect, found.start(1), len(found[1]))
+                return Fault("yaml", message.format(character(found[1][0])), span, hint)
+    return None
 
 
 def _characters(problem: str, context: str, before: str, after: str) -> Advice | None:

@@ -20,11 +20,14 @@ _BLANKS = f"[ {HARD_SPACES}]"
 # Blanks that lay out the document. Quoted text is matched so that it is left alone.
 _LAYOUT = rf"""(?mx) (?<!\\)"(?:[^"\\\n]|\\.)*+" | `[^`\n]*` | (?<!\w)'[^'\n]*'
     | ( ^[- {HARD_SPACES}]++ | (?<=[:,\[{{]){_BLANKS}++ | (?<!{_BLANKS}){_BLANKS}++(?=[,\]}}]|\#\W|$) )"""
+_IDLE_TABS = r"(?m)^ *+\t[ \t]*+(?=#|$)"  # on a blank line, or before a comment
 _JSON_TOKEN = r'"(?:[^"\\]++|\\.)*+"|[][{}]|[^][{}\s,:]+'
 
 
 def _soften(text: str) -> str:
-    """Turn non-breaking spaces, as pasted from a document, into plain ones where they are only layout."""
+    """Turn non-breaking spaces and unseen tabs into plain spaces, where they are only layout."""
+    if "\t" in text:
+        text = re.sub(_IDLE_TABS, lambda found: " " * len(found[0]), text)
     if not any(space in text for space in HARD_SPACES):
         return text
     return re.sub(_LAYOUT, lambda found: re.sub(_BLANKS, " ", found[1]) if found[1] else found[0], text)

@@ -31,7 +31,7 @@ def _cause(raw: bytes, encodings: list[str]) -> str:
     head = raw[:4096]
     fewer, more = sorted(head[start::2].count(0) for start in (0, 1))
     if len(encodings) == 1 or not more:
-        return f"the file is binary or damaged: it is not {' or '.join(encodings)} text"
+        return f"the file is not {' or '.join(encodings)} text: it is in another encoding, or damaged"
     if more > len(head) / 4 and fewer < more / 4:
         return "the file looks like UTF-16 without a byte order mark (BOM)"
     return "the file is binary, not text: it holds NUL bytes"

@@ -122,6 +122,13 @@ def test_every_node_knows_its_place():
         ("a: b: c", 1, "quote the value"),
         ("a: “b: c”", 1, "curly"),
         ("a: b\xa0c: d", 1, "non-breaking"),
+        ("```yaml\na: 1\n```", 1, "code fence"),
+        ("{\\rtf1\\ansi\na: 1\\\nb: 2\\\n}", 1, "rich text"),
+        ("a: 1\n<<<<<<< HEAD\nb: 2\n=======\nb: 3", 2, "merge conflict"),
+        ("a:\n  • b\n  c: d", 2, "bullet"),
+        ("a:\n  b：c\n\n  d: e", 2, "fullwidth colon"),
+        ("a:\n\u3000b: c\n  d: e", 2, "ideographic space"),
+        ("a:\n  b:\u2009c\n  d: e", 2, "thin space"),
         ("a: 1\n  b: 2", 2, "indentation"),
         ("a:\n  b: 1\n c: 2", 3, "indentation"),
         ("a: 1\nb:2\nc: 3", 2, "space after the colon"),
@@ -145,6 +152,11 @@ def test_each_slip_gives_one_error_that_names_it(text, line, words):
     (found,) = read(text)[1]
     assert words in f"{found.message} {found.hint}"
     assert found.span.line == line
+
+
+@pytest.mark.usefixtures("either_parser")
+def test_tabs_on_blank_lines_and_before_comments_change_nothing():
+    assert content("a:\n\t\n  b: c\n \t# note\n  d: e\n\t") == {"a": {"b": "c", "d": "e"}}
 
 
 def test_independent_faults_come_in_one_run():

@@ -8,7 +8,10 @@ from typing import Any, NamedTuple
 from safetyspec.core.diagnostics import closest, listing
 from safetyspec.spec.read.faults import Faults
 from safetyspec.spec.read.shapes import entries, text, unexpected, value_of
+from safetyspec.syntax.mistakes import character
 from safetyspec.syntax.nodes import Entries, Node, Scalar
+
+_STRAY = "[\\xa0\\xad\\u2000-\\u200f\\u2060\\u3000“”‘’]"  # pasted from a document, and easy to miss
 
 
 class Key(NamedTuple):
@@ -88,6 +91,8 @@ class Fields:
             self.meant.add(meant)
             hint = f'did you mean "{meant}"? for example, {form.show(meant)}'
         message = f'{form.noun} has no key "{key.text}"'
+        if stray := re.search(_STRAY, key.text):
+            message += f", which holds {character(stray[0])}"
         self.faults.add("unknown-key", message, key.span, form.advice.get(word, hint))
 
     def _need(self, names: tuple[str, ...], node: Node) -> None:

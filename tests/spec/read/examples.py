@@ -183,6 +183,7 @@ MISSHAPEN = [
     Bad("requirements:\n- »blind:\n    require: independent(a; b)", "unknown-key", 'remove the "- "'),
     Bad("requirements:\n- »check: accuracy >= 0.9", "unknown-key", 'did you mean "require"'),
     Bad("requirements:\n- »requires: accuracy >= 0.9", "unknown-key", 'did you mean "require"'),
+    Bad("requirements:\n- »\u200brequire: a > 1", "unknown-key", "zero width space"),
     Bad("requirements:\n  fpr: {»max: 5%}", "unknown-key", "require: fpr <= 5%"),
     Bad("requirements:\n  auc: {»»min:0.92}", "yaml unknown-key", "min: 0.92"),
     Bad("requirements:\n  »r:\n  s: »[a > 1]", "empty-value wrong-shape"),
