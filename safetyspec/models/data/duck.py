@@ -1,9 +1,9 @@
 """Embedded DuckDB, kept off the network and out of the working folder."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from glob import escape
 from itertools import count
 from pathlib import Path
@@ -13,9 +13,7 @@ import numpy as np
 
 from safetyspec.core.diagnostics import Fault
 from safetyspec.core.interval import Array
-from safetyspec.models.data.engine import Engine, Unreadable, commas, double
-
-Watch = Callable[[Callable[[], float | None]], AbstractContextManager[object]]
+from safetyspec.models.data.engine import Engine, Unreadable, Watch, commas, double, too_deep
 
 _MEBIBYTES_PER_THREAD = 200
 _POLL = 0.1  # seconds
@@ -92,11 +90,17 @@ class DuckDB(Engine):
             self.connection.execute(f"CREATE TEMPORARY TABLE {name} AS SELECT {selected}")
         return name
 
+    def fence(self, relation: str) -> str:
+        return relation  # the optimizers that would are off
+
     def text(self, value: str) -> str:
         return "('" + value.replace("'", "''").replace("\0", "' || chr(0) || '") + "')"
 
     def matches(self, text: str, pattern: str) -> str:
         return f"regexp_full_match({text}, {self.text(pattern)})"
+
+    def number(self, text: str) -> str:
+        return f"TRY_CAST({text} AS DOUBLE)"
 
     def floor(self, number: str) -> str:
         return f"floor({number})"
@@ -122,7 +126,7 @@ def translated() -> Iterator[None]:
     except (duckdb.ParserException, duckdb.BinderException) as error:
         if "expression depth" not in str(error):
             raise
-        raise Fault("too-large", "this is nested too deeply to be computed on data") from None
+        raise too_deep() from None
     except duckdb.Error as error:
         # Later lines quote the data, which a report must not hold.
         cause = str(error).partition("\n")[0].split("Error: ", 1)[-1]

@@ -1,7 +1,8 @@
 """The little that differs between SQL engines. Every query is written once, over this."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
 from math import isfinite, isnan
 from typing import Literal
 
@@ -9,6 +10,8 @@ from safetyspec.core.diagnostics import Fault
 from safetyspec.core.interval import Array
 
 Type = Literal["STRING", "BIGINT", "DOUBLE", "BOOLEAN", "DATE"]
+# Wraps a scan, given a way to poll the share done.
+Watch = Callable[[Callable[[], float | None]], AbstractContextManager[object]]
 
 UNDEFINED = "CAST(NULL AS DOUBLE)"
 NAN = "CAST('nan' AS DOUBLE)"
@@ -17,6 +20,10 @@ INFINITY = "CAST('inf' AS DOUBLE)"
 
 class Unreadable(Fault):
     """The engine could not read its input."""
+
+
+def too_deep() -> Fault:
+    return Fault("too-large", "this is nested too deeply to be computed on data")
 
 
 def double(value: float) -> str:
@@ -37,7 +44,11 @@ class Engine(ABC):
 
     @abstractmethod
     def load(self, **columns: Sequence[str] | Sequence[float]) -> str:
-        """Make a small table, in which NaN is NULL, and return its name."""
+        """Make a small table, in which NaN is NULL, and return what goes after FROM."""
+
+    @abstractmethod
+    def fence(self, relation: str) -> str:
+        """The same rows, with each column computed once and not written out in full wherever it is used."""
 
     @abstractmethod
     def text(self, value: str) -> str:
@@ -46,6 +57,10 @@ class Engine(ABC):
     @abstractmethod
     def matches(self, text: str, pattern: str) -> str:
         """Whether all of a text matches a regular expression."""
+
+    @abstractmethod
+    def number(self, text: str) -> str:
+        """A text as a DOUBLE, or NULL if it is not a plain number."""
 
     @abstractmethod
     def floor(self, number: str) -> str:

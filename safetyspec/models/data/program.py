@@ -48,7 +48,7 @@ class Program:
         relation = f"(SELECT * FROM {rows} {' '.join(joins)})"
         for level in sorted(self._bindings):
             relation = f"(SELECT *, {commas(self._bindings[level])} FROM {relation})"
-        return relation
+        return self._source.engine.fence(relation)
 
     def _compile(self, term: Term) -> Value:
         engine = self._source.engine

@@ -94,7 +94,7 @@ class Sampled:
         cell, engine, sample = self._cell, self._source.engine, sorted(set(map(str.strip, self.cells)))
         mark = self._conventions.decimal or next(iter(spellings.marks_shown(sample)), self._source.usual_mark)
         if mark == "." and not re.search(f"[{spellings.GROUPERS[mark]}%−]", "".join(sample)):
-            return mark, f"TRY_CAST({cell} AS DOUBLE)"
+            return mark, engine.number(cell)
         plain = f"translate({cell}, {engine.text(mark + '−' + spellings.GROUPERS[mark])}, '.-')"
         valid = engine.matches(f"trim({cell})", spellings.NUMBER[mark])
         return mark, f"CASE WHEN {valid} THEN TRY_CAST(replace({plain}, '%', 'e-2') AS DOUBLE) END"

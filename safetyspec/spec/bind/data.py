@@ -1,13 +1,9 @@
 """`data`: rows in files, or in a data frame that stands in for them."""
 
-import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
 
-from safetyspec.core.diagnostics import AlreadyReported, Fault, Span, listing, located, suggestion
+from safetyspec.core.diagnostics import AlreadyReported, Fault, Span, located, suggestion
 from safetyspec.core.model import Distribution
 from safetyspec.core.outcomes import Outcomes
 from safetyspec.core.terms import TRUE, Column, Variable
@@ -69,11 +65,13 @@ def outline(declared: draft.Distribution, context: Context) -> Outline:
         unread = Unread(_unread(name, each, data) for name, each in declarations.items())
         return Outline(unread, None, sample=True, bare=frozenset(unread), unread=True)
 
+    from safetyspec.spec.bind.sources import open_source  # which imports DuckDB
+
     words = set(map(identity, [*context.words, *declarations]))
     words |= {identity(column.text) for column in (data.count, data.weight) if column}
     span = (data.table or data.files[0]).span
     with located(span):
-        source = _open(declared.name, data, frozenset(words), context)
+        source = open_source(declared.name, data, frozenset(words), context)
         names = {domain.name: _column(source, domain.name, domain.span) for domain in domains}
         listed = {names[name] for name, each in declarations.items() if each.outcomes}
         conventions = Conventions(data.na_values, next((m for m in MARKS if m == data.decimal), None), listed)
@@ -152,44 +150,3 @@ def _fillable(dataset: Dataset, names: Sequence[str]) -> Iterator[str]:
             known = decoded.variable.outcomes
             if decoded.gaps and known is not None and (known.yes_no or decoded.variable.declared):
                 yield name
-
-
-def _open(name: str, data: draft.Data, words: frozenset[str], context: Context) -> Source:
-    replacement: Any = context.options.data.get(name)
-    on_spark = type(replacement).__module__.startswith("pyspark") or (data.table and replacement is None)
-    if context.options.engine == "spark" or on_spark:
-        raise Fault("no-spark", "this version cannot read data with Spark", hint="save the rows as Parquet")
-    return _open_on_duckdb(replacement, data, words, context)
-
-
-def _open_on_duckdb(replacement: Any, data: draft.Data, words: frozenset[str], context: Context) -> Source:
-    from safetyspec.models.data.duck import DuckDB
-    from safetyspec.models.data.formats import files, typed
-    from safetyspec.models.data.formats.layout import Hints
-
-    found: dict[Path, str] = {}
-    if isinstance(replacement, str | os.PathLike):
-        found = files.find(os.fspath(replacement), Path())
-    for written in data.files if replacement is None else ():
-        with located(written.span):
-            found |= files.find(written.text, context.folder)
-    for path in found:
-        with suppress(OSError):  # opening it says what is wrong
-            if path.is_file():
-                context.record(path)
-    # Patterns may overlap, and no row must count twice.
-    found = dict({path.resolve(): (path, label) for path, label in found.items()}.values())
-    label = listing(found.values(), most=3) or "the data frame"
-
-    progress = context.options.progress
-    scratch = Path(context.resources.enter_context(TemporaryDirectory(prefix="safetyspec-")))
-    engine = DuckDB(scratch, (lambda done: progress(f"reading {label}", done)) if progress else None)
-    context.resources.callback(engine.close)
-    if not found:
-        return Source(engine, label, [typed.open_frame(replacement, engine)])
-    hints = Hints(words, data.columns, data.delimiter, data.decimal, data.encoding, data.skip, data.sheet)
-    parts, idle = files.open_files(found, hints, engine)
-    if idle and replacement is None:
-        key, kind = next(iter(idle.items()))
-        raise Fault("idle-key", f'"{key}" means nothing for {kind} data', hint="remove it")
-    return Source(engine, label, parts)

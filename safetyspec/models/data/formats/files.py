@@ -1,7 +1,8 @@
 """Which files a path stands for, and what kind each one is."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from glob import glob, has_magic
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from safetyspec.models.data.formats.delimited import open_delimited
 from safetyspec.models.data.formats.excel import open_workbook
 from safetyspec.models.data.formats.json_lines import open_json
 from safetyspec.models.data.formats.layout import Hints
-from safetyspec.models.data.formats.typed import open_parquet
+from safetyspec.models.data.formats.parquet import Alike, open_parquet, sort_files
 from safetyspec.models.data.source import Part
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -56,9 +57,7 @@ def open_files(files: Mapping[Path, str], hints: Hints, engine: DuckDB) -> tuple
     """The parts; and each key that none of them has a use for, with the name of their format."""
     parts, parquet, formats = [], [], set()
     for original, label in files.items():
-        try:
-            if not original.is_file():
-                raise Fault("unreadable-file", f"{label} is not a regular file", hint="save it to one first")
+        with _opening(original, label):
             path = text.decompressed(original, label, engine)
             formats.add(kind := _format(path, original))
             if kind == "Parquet":
@@ -70,11 +69,36 @@ def open_files(files: Mapping[Path, str], hints: Hints, engine: DuckDB) -> tuple
             else:
                 path = text.in_utf8(path, label, hints.encoding, engine)
                 parts.append(open_delimited(path, label, hints, engine))
-        except OSError as error:
-            raise Fault("unreadable-file", f"cannot read {label}: {str(error.strerror).lower()}") from None
+    for alike in sort_files(parquet, engine):
+        parts += open_parquet(alike, engine)
+    return parts, dict.fromkeys(idle_keys(hints, formats), min(formats))
+
+
+def only_parquet(files: Mapping[Path, str], engine: DuckDB) -> list[Alike]:
+    """For Spark, whose readers of text let broken rows through."""
+    for path, label in files.items():
+        with _opening(path, label):
+            if _format(path, path) != "Parquet":
+                hint = "save the rows as Parquet, or leave out --engine spark to read them with DuckDB"
+                raise Fault(
+                    "not-parquet", f"Spark reads only Parquet files, and {label} is not one", hint=hint
+                )
+    return sort_files(list(files.items()), engine)
+
+
+def idle_keys(hints: Hints, formats: Iterable[str] = ()) -> list[str]:
     given = {key for keys in _KEYS.values() for key in keys if getattr(hints, key) is not None}
-    idle = given.difference(*(_KEYS[kind] for kind in formats))
-    return parts + open_parquet(parquet, engine), dict.fromkeys(sorted(idle), min(formats))
+    return sorted(given.difference(*(_KEYS[kind] for kind in formats)))
+
+
+@contextmanager
+def _opening(path: Path, label: str) -> Iterator[None]:
+    try:
+        if not path.is_file():
+            raise Fault("unreadable-file", f"{label} is not a regular file", hint="save it to one first")
+        yield
+    except OSError as error:
+        raise Fault("unreadable-file", f"cannot read {label}: {str(error.strerror).lower()}") from None
 
 
 def _format(path: Path, original: Path) -> str:

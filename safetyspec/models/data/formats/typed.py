@@ -1,13 +1,11 @@
-"""Inputs whose columns have types: Parquet files and data frames."""
+"""Inputs whose columns have types: data frames, and what they share with Parquet files."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from safetyspec.core.diagnostics import Fault
 from safetyspec.models.data.duck import DuckDB, translated
-from safetyspec.models.data.engine import Type, Unreadable, commas
+from safetyspec.models.data.engine import Type, commas
 from safetyspec.models.data.source import Field, Part
 
 _WHOLE = ("tinyint", "smallint", "integer", "bigint", "utinyint", "usmallint", "uinteger")
@@ -17,39 +15,6 @@ _TYPES: dict[str, Type] = {
     "double": "DOUBLE",
     "boolean": "BOOLEAN",
 }
-
-
-def open_parquet(files: Sequence[tuple[Path, str]], engine: DuckDB) -> list[Part]:
-    def table(paths: Sequence[Path]) -> str:
-        return f"read_parquet([{commas(map(engine.path, paths))}], hive_partitioning=false)"
-
-    alike: dict[tuple[tuple[str, ...], tuple[str, ...]], list[tuple[Path, Part]]] = {}
-    for path, label in files:
-        try:
-            types = _column_types(table([path]), engine)
-            names = _parquet_names(path, engine)
-        except Unreadable:
-            raise Fault("bad-data", f"{label} is not a whole Parquet file") from None
-        part = _part(label, table([path]), names, types)
-        alike.setdefault((tuple(names), tuple(map(str, types))), []).append((path, part))
-    parts: list[Part] = []
-    for (columns, _), group in alike.items():
-        together = _numbered(table([path for path, _ in group]), len(columns))
-        parts.extend(replace(part, together=together) for _, part in group)
-    return parts
-
-
-def _parquet_names(path: Path, engine: DuckDB) -> list[str]:
-    """The names as written, since DuckDB renames a column that has a twin."""
-    schema = engine.run(
-        f"SELECT name, coalesce(num_children, 0) AS n FROM parquet_schema({engine.path(path)})"
-    )
-    names, nested = [], 0
-    for name, children in zip(schema["name"][1:], schema["n"][1:], strict=True):
-        if not nested:
-            names.append(name)
-        nested = max(nested - 1, 0) + children
-    return names
 
 
 class _Stream:
@@ -86,22 +51,22 @@ def open_frame(frame: Any, engine: DuckDB) -> Part:
     name = engine.new_name()
     with translated():
         engine.connection.register(name, scanned)
-    return _part("the data frame", name, names, _column_types(name, engine))
+    return part("the data frame", name, names, column_types(name, engine))
 
 
-def _column_types(table: str, engine: DuckDB) -> list[Any]:
+def column_types(table: str, engine: DuckDB) -> list[Any]:
     with translated():
         return engine.connection.sql(f"SELECT * FROM {table}").types
 
 
-def _numbered(table: str, width: int) -> str:
+def numbered(table: str, width: int) -> str:
     return f"{table} AS numbered({commas(f'f{index}' for index in range(width))})"
 
 
-def _part(label: str, table: str, names: Sequence[str], types: Sequence[Any]) -> Part:
+def part(label: str, table: str, names: Sequence[str], types: Sequence[Any]) -> Part:
     columns = enumerate(zip(names, types, strict=True))
     fields = tuple(field for index, (name, kind) in columns for field in _fields(name, f"f{index}", kind))
-    return Part(label, _numbered(table, len(names)), fields)
+    return Part(label, numbered(table, len(names)), fields)
 
 
 def _fields(name: str, sql: str, kind: Any) -> Iterator[Field]:

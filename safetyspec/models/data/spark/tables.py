@@ -1,0 +1,95 @@
+"""DataFrames, tables of the catalog and Parquet files, each opened as a `Part` that Spark can scan."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from safetyspec.core.diagnostics import Fault, listing
+from safetyspec.models.data.engine import Type
+from safetyspec.models.data.formats.parquet import Alike
+from safetyspec.models.data.source import Field, Part
+from safetyspec.models.data.spark.engine import Spark
+from safetyspec.models.data.spark.faults import translated
+
+_READINGS: dict[str, tuple[str, Type]] = {
+    **dict.fromkeys(("byte", "short", "integer", "long"), ("{}", "BIGINT")),
+    "double": ("{}", "DOUBLE"),
+    "float": ("CAST({} AS STRING)", "DOUBLE"),  # by way of its digits, so that a 32-bit 0.7 is 0.7
+    "boolean": ("{}", "BOOLEAN"),
+    "date": ("{}", "DATE"),
+    "timestamp_ntz": ("{}", "DATE"),
+    # The day in UTC, where a cast would give that in the session's time zone.
+    "timestamp": ("date_from_unix_date(CAST(floor(unix_seconds({}) / 86400) AS INT))", "DATE"),
+}
+_NAME = r"`(?:[^`]|``)+`|[^.`]+"
+
+
+def session_of(frame: Any) -> Any:
+    if not hasattr(type(frame), "selectExpr"):
+        hint = "give a Spark DataFrame; pandas on Spark has to_spark()"
+        raise Fault("bad-data", f"cannot read rows from this {type(frame).__name__}", hint=hint)
+    return frame.sparkSession
+
+
+def open_frame(frame: Any, label: str, engine: Spark) -> Part:
+    with translated(engine.session):
+        columns = frame.schema.fields
+        if not columns:
+            raise Fault("no-rows", f"{label} has no columns and no rows")
+        # Columns go by position, so that no name is ever parsed, nor matched by the session's rule for case.
+        numbered = frame.toDF(*(f"f{index}" for index in range(len(columns))))
+        leaves = [
+            leaf
+            for index, column in enumerate(columns)
+            for leaf in _leaves(column.name, numbered[f"f{index}"], column.dataType)
+        ]
+        flat = numbered.select(*(cell.alias(f"f{index}") for index, (_, cell, _) in enumerate(leaves)))
+    fields = (_field(name, f"f{index}", kind) for index, (name, _, kind) in enumerate(leaves))
+    return Part(label, engine.table(flat), tuple(fields))
+
+
+def _leaves(name: str, cell: Any, kind: Any) -> Iterator[tuple[str, Any, Any]]:
+    if kind.typeName() != "struct":
+        yield name, cell, kind
+        return
+    numbered = type(kind)()
+    for index, inner in enumerate(kind):
+        numbered.add(f"f{index}", inner.dataType)
+    for index, inner in enumerate(kind):
+        yield from _leaves(f"{name}.{inner.name}", cell.cast(numbered)[f"f{index}"], inner.dataType)
+
+
+def _field(name: str, cell: str, kind: Any) -> Field:
+    key = "float" if kind.typeName() == "decimal" and kind.scale else kind.typeName()
+    sql, read_as = _READINGS.get(key, ("{}", "STRING"))
+    return Field(name, sql.format(cell), read_as)
+
+
+def open_table(name: str, label: str, engine: Spark) -> Part:
+    parts = (part if part[0] == "`" else f"`{part}`" for part in re.findall(_NAME, name))
+    quoted = ".".join(parts)
+    # Spark would put a setting or a variable of the environment in place of ${name}, even between backticks.
+    plain = re.fullmatch(rf"(?:{_NAME})(?:\.(?:{_NAME}))*", name) and "${" not in name
+    with translated(engine.session):
+        if not plain or not engine.session.catalog.tableExists(quoted):
+            hint = "write it as database.table; the catalog is that of the active session, or of SPARK_REMOTE"
+            raise Fault("missing-table", f'Spark has no table "{name}"', hint=hint)
+        return open_frame(engine.session.table(quoted), label, engine)
+
+
+def open_parquet(alike: Alike, engine: Spark) -> Part:
+    """The footers say how many rows there are, which shows if Spark passes over a file or sees another."""
+    paths = [
+        re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", f"file:{file.path.absolute().as_posix()}") for file in alike.files
+    ]
+    with translated(engine.session):
+        reader = engine.session.read.options(ignoreCorruptFiles=False, ignoreMissingFiles=False)
+        schema = reader.parquet(paths[0]).schema
+        if alike.keys:
+            for key in alike.keys:
+                schema.add(key, "string")
+            reader = reader.option("basePath", f"file:{alike.root.absolute().as_posix()}")
+        frame = reader.schema(schema).parquet(*paths)
+    part = open_frame(frame, listing([file.label for file in alike.files], "or", most=3), engine)
+    return replace(part, rows=lambda: sum(file.rows for file in alike.files))
