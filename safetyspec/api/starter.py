@@ -4,7 +4,7 @@ import json
 import math
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +12,7 @@ from typing import NamedTuple
 from safetyspec.api.checking import working
 from safetyspec.api.guessing import WORDS, Guess, guess
 from safetyspec.core.diagnostics import Fault, Log, listing
+from safetyspec.core.records import record
 from safetyspec.core.terms import Variable
 from safetyspec.engine import rounds
 from safetyspec.reports.wording import plain
@@ -64,7 +65,7 @@ def _name(column: Variable) -> str:
     return show_name(" ".join(column.name.split()))
 
 
-@dataclass(frozen=True)
+@record
 class _Plan:
     file: str
     guess: Guess

@@ -1,15 +1,15 @@
 """What `diff` found."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 from safetyspec.core.diagnostics import Diagnostic
+from safetyspec.core.records import record
 from safetyspec.core.results import Gate
 
 Effect = Literal["weaker", "unclear", "stronger", "evidence"]
 
 
-@dataclass(frozen=True)
+@record
 class Change:
     subject: str  # a requirement's id, a declared name, a key at the top of the spec, or the spec's path
     effect: Effect
@@ -22,7 +22,7 @@ class Change:
         return self.effect in ("weaker", "unclear")
 
 
-@dataclass(frozen=True)
+@record
 class Diff:
     changes: tuple[Change, ...] = ()
     diagnostics: tuple[Diagnostic, ...] = ()

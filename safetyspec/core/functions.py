@@ -26,6 +26,9 @@ from safetyspec.core.number import Number, Operand, Reach, derive
 _ENCLOSING = 10 * ROUNDOFF
 
 Image = Callable[[Interval], Interval]
+# Sides whose rounding error is past this share of 1 and of their size have lost their digits, as a quotient
+# of two underflows has. Calling them equal would pass a bound and its opposite, so they are left undecided.
+_VAGUE = 0.01
 
 
 def _apply(
@@ -103,7 +106,7 @@ def xlny(x: Number, y: Number) -> Number:
 def power(base: Number, exponent: Number) -> Number:
     whole = np.rint(exponent.value)
     k: Array = np.where(np.abs(exponent.value - whole) <= exponent.error, whole, exponent.value)
-    at: Array = np.where((k != whole) | (k < 0), base.snapped().value, base.value) + 0.0
+    at: Array = np.where((k != whole) | (k < 0), base.snapped().value + 0.0, base.value + 0.0)
     value = np.power(at, k)
     moved = np.abs(np.power(np.abs(at) + 2 * base.error, k) - np.abs(value))
     turned = np.where((k == whole) | (at == 0), 0.0, np.abs(value * np.log(np.abs(at))) * exponent.error)
@@ -167,13 +170,20 @@ def at_least(a: Number, b: Operand) -> Number:
     value = 1.0 * (gap.value >= -gap.error)
     if not all_finite(gap.value + gap.error):
         value = np.where(np.isnan(gap.value) | ~np.isfinite(gap.error), np.nan, value)
+    vague: Array = False
+    if np.any(gap.error > _VAGUE):
+        size = np.maximum(np.abs(a.value), 1.0)
+        vague = (np.abs(gap.value) <= gap.error) & (gap.error > _VAGUE * size)
+        value = np.where(vague, np.nan, value)
     if gap.reach is None:
         return Number.exact(value)
     low, high = gap.bounds
     nearest = np.minimum(np.abs(a.bounds.low), np.abs(Number.of(b).bounds.high))
     # The sides are also equal where they only touch, and over a box in which only rounding parts them.
     touching = (low > -_ENCLOSING * nearest) & (low > -np.inf)
-    level = (np.abs(gap.value) <= gap.error) & (np.maximum(-low, high) <= 5 * gap.error)
+    level = (
+        (np.abs(gap.value) <= gap.error) & (np.maximum(-low, high) <= 5 * gap.error) & np.logical_not(vague)
+    )
     always = (low >= 0) | touching | level
     truth = UNSURE.where(np.isnan(low) | np.isnan(high), Interval(1.0 * always, 1.0 * (always | (high >= 0))))
     step = Interval(0.0, np.where(truth.low == truth.high, 0.0, np.inf))

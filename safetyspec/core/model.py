@@ -2,13 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import field, replace
+from dataclasses import field
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from safetyspec.core.diagnostics import Fault
 from safetyspec.core.joint import Joint
 from safetyspec.core.number import Number
-from safetyspec.core.records import record
+from safetyspec.core.records import altered, record
 from safetyspec.core.terms import Term, Variable, apply, conjuncts
 
 if TYPE_CHECKING:
@@ -50,12 +50,12 @@ class Condition:
     reads: tuple[Term, ...] = ()
 
     def given(self, *events: Term) -> "Condition":
-        return replace(
+        return altered(
             self, events=self.events + tuple(part for event in events for part in conjuncts(event))
         )
 
     def within(self, terms: Iterable[Term], values: Iterable[float]) -> "Condition":
-        return replace(self, group=self.group + tuple(zip(terms, map(float, values), strict=True)))
+        return altered(self, group=self.group + tuple(zip(terms, map(float, values), strict=True)))
 
     @property
     def all_events(self) -> tuple[Term, ...]:
@@ -159,10 +159,10 @@ class View:
     columns: Mapping[str, Variable] = field(default_factory=dict)
 
     def given(self, *events: Term) -> "View":
-        return replace(self, condition=self.condition.given(*events))
+        return altered(self, condition=self.condition.given(*events))
 
     def within(self, terms: Iterable[Term], values: Iterable[float]) -> "View":
-        return replace(self, condition=self.condition.within(terms, values))
+        return altered(self, condition=self.condition.within(terms, values))
 
     def joint(self, *terms: Term) -> Joint:
         return self.model.joint(terms, self.condition)

@@ -6,20 +6,20 @@ NaN is "undefined" and infinity is a value, so callers switch numpy's warnings o
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from safetyspec.core.interval import EVERYTHING, ONE, ROUNDOFF, UNSURE, Array, Interval, all_finite, outward
+from safetyspec.core.records import entity
 
 Operand: TypeAlias = "Number | float | np.ndarray[Any, Any]"
 _REACH = attrgetter("reach")
 _STEADY = 1e-9  # a total that moves by less than this share of itself is as good as constant
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@entity
 class Reach:
     """All that a number can be over a box of worlds, or within a confidence interval.
 

@@ -80,6 +80,7 @@ class Result:
     waived: bool = False  # it did not pass, and a waiver keeps the gate open
     under: str | None = None
     group: Mapping[str, str] | None = None
+    group_text: str = ""  # the same in words, with the pieces of `bins` spelt out
     value: float | None = None
     unit: str | None = None
     bounds: tuple[tuple[str, float], ...] = ()  # what `value` is held against, such as (">=", 0.92)
@@ -104,7 +105,7 @@ class Result:
 
     @property
     def explanation(self) -> str:
-        return "; ".join(filter(None, (self.headline, *self.reasons, *self.cautions)))
+        return "; ".join(filter(None, (self.group_text, self.headline, *self.reasons, *self.cautions)))
 
     def gates(self, strict: bool) -> bool:
         """Whether the verdict counts towards the gate."""

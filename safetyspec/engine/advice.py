@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,7 +13,7 @@ from safetyspec.core.figures import figure
 from safetyspec.core.number import Number
 from safetyspec.core.results import Json, Verdict
 from safetyspec.engine import search
-from safetyspec.engine.atlas import described
+from safetyspec.engine.atlas import described, spelt
 from safetyspec.engine.boxes import Box, Side
 from safetyspec.engine.reading import verdict
 from safetyspec.engine.search import Sight
@@ -41,10 +42,6 @@ def settling(inquiry: "Inquiry", worst: Box) -> Advice:
     return evidence, tuple(reason for _, reasons in parts for reason in reasons)
 
 
-def _spelt(value: float | str) -> str:
-    return value if isinstance(value, str) else figure(value, digits=6)
-
-
 def _failing_values(inquiry: "Inquiry", worst: Box) -> Advice:
     atlas = inquiry.atlas
 
@@ -60,7 +57,10 @@ def _failing_values(inquiry: "Inquiry", worst: Box) -> Advice:
         if found == "fail"
     ]
     by_unknown = {name: list(dict.fromkeys(world[name] for world in failing)) for name in failing[0]}
-    shown = "; ".join(f"{name} = {listing(map(_spelt, values), 'or')}" for name, values in by_unknown.items())
+    shown = "; ".join(
+        f"{name} = {listing((spelt(name, each, atlas.setting.spec) for each in values), 'or')}"
+        for name, values in by_unknown.items()
+    )
     if atlas.roots[0].is_point:
         reason = f"fails in {len(failing):,} of {len(verdicts):,} worlds, with {shown}"
     else:
@@ -97,7 +97,9 @@ def _holds_for(inquiry: "Inquiry", index: int) -> Advice:
         parts.append((parts.pop()[0] if parts and parts[-1][1] == low else low, high))
     if not parts:
         return {"holds_for": {name: []}}, (f"no part of the interval of {name} was found in which it holds",)
-    shown = listing((_stretch(part, whole) for part in parts), most=4)
+    # In full, since an end that was rounded might be past what is proved.
+    spell = partial(spelt, name, spec=inquiry.atlas.setting.spec, digits=15)
+    shown = listing((_stretch(part, whole, spell) for part in parts), most=4)
     return {"holds_for": {name: parts}}, (f"holds for {name} {shown}",)
 
 
@@ -113,9 +115,8 @@ def _throughout(look: Callable[[Box], Sight], box: Box, index: int, monotone: bo
     return (first if first == last else "inconclusive"), True
 
 
-def _stretch(part: Side, whole: Side) -> str:
-    """In full, since an end that was rounded might be past what is proved."""
-    low, high = (figure(end, digits=15) for end in part)
+def _stretch(part: Side, whole: Side, spell: Callable[[float], str]) -> str:
+    low, high = map(spell, part)
     if part[0] == whole[0]:
         return f"up to {high}"
     return f"from {low} up" if part[1] == whole[1] else f"from {low} to {high}"

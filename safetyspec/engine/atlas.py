@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from functools import cache, lru_cache
 from itertools import product
 from typing import TYPE_CHECKING, TypeVar
 
 from safetyspec.core import limits
 from safetyspec.core.diagnostics import Fault, listing
+from safetyspec.core.figures import assignments, figure
 from safetyspec.core.model import together
 from safetyspec.core.number import Number
+from safetyspec.core.records import altered
 from safetyspec.core.terms import Constant, Term, Unknown
 from safetyspec.engine import fillings
 from safetyspec.engine.boxes import Box, Side
@@ -46,6 +47,17 @@ def described(world: "World", spec: Spec) -> dict[str, float | str]:
     return {name: shown(name) for name in spec.unknowns if name in world}
 
 
+def spelt(name: str, value: float | str, spec: Spec, digits: int = 6) -> str:
+    """A value of an unknown, as a percentage if that is how the spec has it."""
+    return (
+        value if isinstance(value, str) else figure(value, percent=spec.unknowns[name].percent, digits=digits)
+    )
+
+
+def worded(world: "World", spec: Spec) -> str:
+    return assignments({name: spelt(name, value, spec) for name, value in described(world, spec).items()})
+
+
 def _domains(terms: Iterable[Term], setting: "Setting") -> tuple[list["World"], dict[str, Side]]:
     domains = {name: setting.spec.unknowns[name] for name in unknowns(terms, setting)}
     finite = {name: domain.count for name, domain in domains.items() if isinstance(domain, Finite)}
@@ -75,7 +87,7 @@ class Atlas:
     """The sides of its boxes are the intervals, and then one for each statistic that reads unknown cells."""
 
     def __init__(self, terms: Sequence[Term], setting: "Setting") -> None:
-        self._terms, self.setting = terms, replace(setting, filling={}, aims={})
+        self._terms, self.setting = terms, altered(setting, filling={}, aims={})
         self.choices, sides = _domains(terms, setting)
         self.intervals = list(sides)
         if fillings.needed(setting.spec):
@@ -103,7 +115,7 @@ class Atlas:
 
     def chart(self, ask: Callable[["Evaluator"], T], exact: bool = False) -> Callable[[Box], T]:
         """A question that is put to each box only once, however many searches come by."""
-        setting = replace(self.setting, evaluator=None, shared={}) if exact else self.setting
+        setting = altered(self.setting, evaluator=None, shared={}) if exact else self.setting
         return cache(lambda box: ask(setting.at(self.world(box))))
 
     def real(self, point: Box) -> "Evaluator":

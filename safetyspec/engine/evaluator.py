@@ -1,7 +1,7 @@
 """Computes terms in one world."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field
 from functools import reduce
 from typing import Any
 
@@ -13,6 +13,7 @@ from safetyspec.core.figures import counted
 from safetyspec.core.joint import Undefined
 from safetyspec.core.model import Condition, Model, View, together
 from safetyspec.core.number import UNDEFINED, Number
+from safetyspec.core.records import altered, entity
 from safetyspec.core.terms import OPERATORS, Apply, Constant, Term, Unknown, apply, evaluate, leaves
 from safetyspec.engine import fillings, groups, overall
 from safetyspec.engine.atlas import unknowns
@@ -28,7 +29,7 @@ World = Mapping[str, Constant]
 _REMEMBERED = 20_000  # readings of single worlds and boxes
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Setting:
     """What a claim is evaluated under, in every world."""
 
@@ -36,6 +37,7 @@ class Setting:
     given: Given = ()
     within: tuple[groups.Group, ...] = ()
     skip_below: float = 0
+    percent: bool = False  # whether to word the values of groups as percentages
     evaluator: "Callable[[Setting, World], Evaluator] | None" = None  # in place of the exact one
     shared: dict[Hashable, Any] = field(default_factory=dict)  # what many groups or worlds need
     filling: fillings.Filling = field(default_factory=dict)  # of the unknown cells, if this is a single one
@@ -59,7 +61,7 @@ class Evaluator:
 
     def narrowed(self, **changes: Any) -> "Evaluator":
         """The same world, under another `given` or `within`."""
-        other = replace(self.setting, **changes).at(self.world)
+        other = altered(self.setting, **changes).at(self.world)
         other._models = self._models
         return other
 
@@ -158,7 +160,7 @@ class Evaluator:
         """Computed once for all the groups, requirements and other unknowns that leave it the same."""
         setting = self.setting
         restrictions = () if isinstance(leaf, Named) else (setting.given, setting.within)
-        key = leaf, leaf.text, world, restrictions, setting.skip_below
+        key = leaf, leaf.text, world, restrictions, setting.skip_below, setting.percent
         if (reading := setting.shared.get(key)) is None:
             reading = find()
             if not world or len(setting.shared) < _REMEMBERED:
@@ -186,7 +188,7 @@ class Evaluator:
         view = View(self._models.get(name), condition, source.outline.graph, source.outline.variables)  # type: ignore[arg-type]
         if (cells := self.setting.filling.get(name)) and source.distribution is not None:
             resolve = self.narrowed(given=(), within=()).resolve
-            return replace(view, model=Filled(source.distribution, resolve, cells))
+            return altered(view, model=Filled(source.distribution, resolve, cells))
         return view
 
     def arguments(self, measure: Measure) -> tuple[list[View], list[Any]]:
@@ -217,7 +219,7 @@ class Evaluator:
         if np.isnan(number.value) and not reading.reasons:
             raise Undefined("it comes to 0/0, or to infinity minus infinity")
         inner = [self.read(leaf) for leaf in leaves(*measure.parts) if isinstance(leaf, Compound)]
-        return replace(reading, number=number, cautions=reading.cautions + merged(number, inner).cautions)
+        return altered(reading, number=number, cautions=reading.cautions + merged(number, inner).cautions)
 
     def answered(self, measure: Measure, views: list[View], answer: Answer) -> Reading:
         """Turn what a statistic's function returned into a reading."""
@@ -268,4 +270,4 @@ class Evaluator:
         if dropped := sum(size.dropped for size in sizes):
             evidence["dropped_rows"] = dropped
             cautions += (f"{measure.text} leaves out {counted(dropped, 'row')} with a missing cell",)
-        return replace(reading, hits=hits, rows=sizes[0].rows, evidence=evidence, cautions=cautions)
+        return altered(reading, hits=hits, rows=sizes[0].rows, evidence=evidence, cautions=cautions)

@@ -7,7 +7,6 @@ statistics vary more freely than they can, which is safe for a proof. A failure 
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from itertools import product
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -18,6 +17,7 @@ from safetyspec.core.functions import at_least
 from safetyspec.core.joint import Undefined
 from safetyspec.core.model import View, together
 from safetyspec.core.number import UNDEFINED, Number
+from safetyspec.core.records import altered
 from safetyspec.core.terms import TRUE, Constant, Term, all_of, apply, columns, look_up
 from safetyspec.engine.filled import Cells, filled
 from safetyspec.engine.reading import Reading
@@ -175,7 +175,7 @@ def nearest(relaxed: "Evaluator") -> "Evaluator":
             filling[name] = {**filling[name], **(_leaning(source, leans[name]) if name in leans else {})}
         except Undefined:  # too many to weigh, and any filling is a real one
             continue
-    return replace(setting, filling=filling).at(relaxed.world)
+    return altered(setting, filling=filling).at(relaxed.world)
 
 
 def worded(evaluator: "Evaluator") -> list[str]:

@@ -1,7 +1,7 @@
 """The groups of `for_each` and `by`, and `gap`, `ratio`, `min` and `max` over them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import field, replace
+from dataclasses import field
 from itertools import product
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -13,7 +13,7 @@ from safetyspec.core.figures import assignments, counted, figure
 from safetyspec.core.joint import Joint, Undefined, distinct
 from safetyspec.core.model import together
 from safetyspec.core.number import UNDEFINED, Number
-from safetyspec.core.records import record
+from safetyspec.core.records import altered, record
 from safetyspec.core.results import Json
 from safetyspec.core.terms import Term, Variable
 from safetyspec.engine.reading import Reading, merged
@@ -104,7 +104,7 @@ def find(by: Grouping, evaluator: "Evaluator") -> Groups:
             if joint.counts is not None:
                 counts.append(int(joint.counts[index]))
     groups = [
-        replace(group, rows=min(counts, default=0) * (len(counts) == samples)) if samples else group
+        altered(group, rows=min(counts, default=0) * (len(counts) == samples)) if samples else group
         for group, counts in found.items()
     ]
     least = evaluator.setting.skip_below
@@ -155,10 +155,12 @@ def readings(leaf: Across, evaluator: "Evaluator") -> tuple[Mapping[Group, Readi
 
 
 def across(leaf: Across, evaluator: "Evaluator") -> Reading:
-    return compared(leaf, *readings(leaf, evaluator))
+    return compared(leaf, *readings(leaf, evaluator), evaluator.setting.percent)
 
 
-def compared(leaf: Across, found: Mapping[Group, Reading], left_out: Reading) -> Reading:
+def compared(
+    leaf: Across, found: Mapping[Group, Reading], left_out: Reading, percent: bool = False
+) -> Reading:
     groups, parts = list(found), list(found.values())
     table = [
         {
@@ -176,17 +178,19 @@ def compared(leaf: Across, found: Mapping[Group, Reading], left_out: Reading) ->
     rows = sum(part.rows or 0 for part in parts) if any(part.rows is not None for part in parts) else None
     reading = Reading(UNDEFINED, rows=rows, evidence=evidence, cautions=cautions)
     try:
-        number, reasons = _spread(leaf.kind, groups, parts)
+        number, reasons = _spread(leaf.kind, groups, parts, percent)
     except Undefined as why:
-        return replace(reading, doubts=(f"{leaf.text} is undefined: {why}",))
-    return replace(reading, number=number, reasons=reasons, doubts=merged(number, parts).doubts[:3])
+        return altered(reading, doubts=(f"{leaf.text} is undefined: {why}",))
+    return altered(reading, number=number, reasons=reasons, doubts=merged(number, parts).doubts[:3])
 
 
 def _dropped(reading: Reading) -> int:
     return count if isinstance(count := reading.evidence.get("dropped_rows"), int) else 0
 
 
-def _spread(kind: str, groups: Sequence[Group], parts: Sequence[Reading]) -> tuple[Number, tuple[str, ...]]:
+def _spread(
+    kind: str, groups: Sequence[Group], parts: Sequence[Reading], percent: bool
+) -> tuple[Number, tuple[str, ...]]:
     if len(groups) < (2 if kind in ("gap", "ratio") else 1):
         raise Undefined(f"there is only the group {groups[0]}" if groups else "there is no group")
     values = Number.stack([part.number for part in parts])
@@ -198,7 +202,7 @@ def _spread(kind: str, groups: Sequence[Group], parts: Sequence[Reading]) -> tup
     def described(word: str, index: int) -> str:
         part = parts[index]
         counts = "" if part.hits is None else f" ({part.hits:,} of {part.rows:,})"
-        return f"{word}: {figure(float(part.number))}{counts} for {groups[index]}"
+        return f"{word}: {figure(float(part.number), percent=percent and bool(counts))}{counts} for {groups[index]}"
 
     ends = described("lowest", int(values.value.argmin())), described("highest", int(values.value.argmax()))
     if kind in ("min", "max"):

@@ -2,15 +2,15 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from safetyspec.core.figures import assignments, figure
+from safetyspec.core.figures import figure
 from safetyspec.core.model import together
 from safetyspec.core.number import UNDEFINED, Number
+from safetyspec.core.records import altered
 from safetyspec.core.terms import TRUE, apply
 from safetyspec.engine import search
-from safetyspec.engine.atlas import Atlas, described, unknowns
+from safetyspec.engine.atlas import Atlas, unknowns, worded
 from safetyspec.engine.boxes import Box
 from safetyspec.engine.reading import Reading, merged, verdict
 from safetyspec.engine.search import Sight
@@ -43,9 +43,9 @@ def _told(
 
 def _reached(reading: Reading, leaf: Overall, atlas: Atlas, point: Box) -> Reading:
     evaluator = atlas.real(point)
-    what, world = evaluator.reading(leaf.term), described(evaluator.world, atlas.setting.spec)
-    where = (f"{leaf.text} is reached with {assignments(world)}",) if world else ()
-    return replace(what, number=reading.number, reasons=where + what.reasons, doubts=reading.doubts)
+    what, world = evaluator.reading(leaf.term), worded(evaluator.world, atlas.setting.spec)
+    where = (f"{leaf.text} is reached with {world}",) if world else ()
+    return altered(what, number=reading.number, reasons=where + what.reasons, doubts=reading.doubts)
 
 
 def _possible(leaf: Overall, setting: "Setting") -> Reading:
@@ -110,7 +110,7 @@ def _cardinality(leaf: Overall, setting: "Setting") -> Reading:
     sure: float = sum(ruling.verdict == "fail" for ruling in rulings)
     maybe: float = sum(ruling.verdict != "pass" for ruling in rulings)
     if varies and maybe:
-        (name,) = unknowns([counted], replace(setting, given=(), within=()))
+        (name,) = unknowns([counted], altered(setting, given=(), within=()))
         witnesses = [rulings[0].world, inquiry.worst(rulings[0])] if sure else []
         if _has_width(inquiry, atlas.intervals.index(name), witnesses):
             sure = math.inf

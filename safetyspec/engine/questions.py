@@ -14,7 +14,7 @@ from safetyspec.core.joint import Undefined
 from safetyspec.core.model import together
 from safetyspec.core.outcomes import NO_YES
 from safetyspec.core.terms import apply
-from safetyspec.engine import worlds
+from safetyspec.engine import atlas
 from safetyspec.engine.evaluator import Evaluator, Setting
 from safetyspec.engine.judge import judge
 from safetyspec.spec import draft
@@ -75,7 +75,7 @@ def _answer(requirement: Requirement, is_claim: bool, spec: Spec) -> Answer:
 
 def _table(text: str, measure: Measure, spec: Spec) -> Answer:
     setting = Setting(spec)
-    everywhere = worlds.covering([measure], setting)
+    everywhere = atlas.covering([measure], setting)
     if any(value.reach for value in everywhere[0].values()):
         message = "this table depends on an interval, so it has no one set of numbers"
         raise Fault("interval-table", message, hint="ask for a cell, as in P(x = a), to get its range")
@@ -96,7 +96,7 @@ def _rows(measure: Measure, evaluator: Evaluator) -> list[tuple[str | float, ...
     table = Stratified.of(view, [variables], strata)
     joint = table.joint
     p = joint.p.value / joint.marginal(table.strata).p.value[joint.positions(table.strata)]
-    described = worlds.described(evaluator.world, evaluator.setting.spec).values()
+    described = atlas.described(evaluator.world, evaluator.setting.spec).values()
     world = [each if isinstance(each, str) else figure(each, digits=15) for each in described]
     return [
         (*world, *(each.label(key) for each, key in zip((*strata, *variables), keys, strict=True)), share)

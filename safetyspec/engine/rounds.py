@@ -6,10 +6,9 @@ from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from safetyspec.core.diagnostics import Fault, Log, Span
-from safetyspec.core.figures import assignments
 from safetyspec.core.model import Pending
 from safetyspec.core.results import HarmSummary, Result
-from safetyspec.engine import harms, identities, search, worlds
+from safetyspec.engine import atlas, harms, search, worlds
 from safetyspec.engine.evaluator import Setting
 from safetyspec.engine.judge import judge
 from safetyspec.spec.bind.outline import Progress
@@ -71,6 +70,8 @@ def validate(spec: Spec, log: Log) -> None:
 
 
 def _prove(constraint: Constraint, spec: Spec) -> None:
+    from safetyspec.engine import identities
+
     inquiry = worlds.Inquiry(constraint.claim, Setting(spec))
     anywhere = inquiry.atlas.world(inquiry.atlas.roots[0].centre)
     if inquiry.atlas.intervals and (claim := identities.folded(constraint.claim)) != constraint.claim:
@@ -84,8 +85,8 @@ def _prove(constraint: Constraint, spec: Spec) -> None:
     message = constraint.worded(float(worst.number(constraint.value)))
     if worst.number(constraint.claim).value == 1:
         message = "this could not be shown valid in every world"
-    elif world := worlds.described(worst.world, spec):
-        message += f", when {assignments(world)}"
+    elif world := atlas.worded(worst.world, spec):
+        message += f", when {world}"
     raise Fault(constraint.code, message, constraint.span, constraint.hint)
 
 

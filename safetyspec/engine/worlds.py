@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import reduce
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -10,10 +9,11 @@ from safetyspec.core import functions
 from safetyspec.core.figures import figure
 from safetyspec.core.model import together
 from safetyspec.core.number import UNDEFINED, Number
+from safetyspec.core.records import record
 from safetyspec.core.results import Json, Verdict
 from safetyspec.core.terms import TRUE, Apply, Term, apply
 from safetyspec.engine import advice, search
-from safetyspec.engine.atlas import Atlas, covering, described, unknowns
+from safetyspec.engine.atlas import Atlas
 from safetyspec.engine.boxes import Box
 from safetyspec.engine.reading import verdict
 from safetyspec.engine.search import Effort, Least, Sight
@@ -21,13 +21,11 @@ from safetyspec.engine.search import Effort, Least, Sight
 if TYPE_CHECKING:
     from safetyspec.engine.evaluator import Evaluator, Setting
 
-__all__ = ["Inquiry", "Ruling", "Survey", "Vacuous", "covering", "described", "survey", "unknowns"]
-
 SEVERITY: Mapping[Verdict, int] = {"fail": 0, "inconclusive": 1, "pass": 2}
 _OUT_OF_BUDGET = "no world was found to break it, and the proof ran out of budget"
 
 
-@dataclass(frozen=True)
+@record
 class Survey:
     """What a claim does over all worlds."""
 

@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import reduce
 from operator import mul
 
@@ -13,10 +12,11 @@ from safetyspec.core.interval import Array, all_finite
 from safetyspec.core.joint import Joint, Undefined, impossible
 from safetyspec.core.model import Condition, Model, Placements, Spread
 from safetyspec.core.number import Number
+from safetyspec.core.records import entity
 from safetyspec.core.terms import RELATIONS, Apply, Column, Constant, Term, columns, evaluate
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Rows:
     """Rows that can occur, in any order and not necessarily distinct."""
 

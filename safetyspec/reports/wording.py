@@ -28,8 +28,12 @@ def titled(spec: SpecReport) -> Iterator[tuple[str, Result]]:
     for result in spec.results:
         parts = [f"under {result.under}"] if places[result.id] > 1 else []
         if result.group:
-            parts.append(assignments(result.group))
+            parts.append(group_of(result))
         yield (f"{result.id} [{', '.join(parts)}]" if parts else result.id), result
+
+
+def group_of(result: Result) -> str:
+    return result.group_text or assignments(result.group or {})
 
 
 def terms_of(waiver: Waiver) -> str:

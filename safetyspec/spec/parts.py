@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import field
-from typing import NamedTuple
 
 from safetyspec.core.diagnostics import Span
 from safetyspec.core.figures import figure
@@ -21,11 +20,14 @@ class Finite:
 
     values: tuple[float | str, ...]
     count: int
+    percent: bool = field(default=False, compare=False)  # whether they were written as percentages
 
 
-class Continuum(NamedTuple):
+@record
+class Continuum:
     low: float
     high: float
+    percent: bool = field(default=False, compare=False)
 
 
 @record

@@ -195,3 +195,20 @@ def test_an_estimate_in_given_is_not_taken_for_certain():
           model: {variables: [x], pmf: {0.5: 0.9, 0.7: 0.1}}
     """
     assert by_group({"require": "E(x) >= 0.6", "given": "x > P(ok)"}, spec)[()][0] == "inconclusive"
+
+
+def test_sides_that_have_lost_their_digits_are_not_equal():
+    spec = "distributions: {w: {law: exponential(rate = 0.5)}}"
+    found = results(spec, "P(w > 2001) / P(w > 2000) >= 0.9", "P(w > 2001) / P(w > 2000) <= 0.1")
+    assert [each.verdict for each in found] == ["inconclusive"] * 2
+
+
+def test_groups_and_worlds_are_worded_as_they_were_written():
+    spec = """
+        possibilities: {rate: {between: [1%, 9%]}}
+        distributions: {age: {pmf: {20: rate, 40: rest}}}
+    """
+    (result,) = results(spec, "P(age = 20) <= 5%")
+    assert result.reasons == ("worst world: rate = 9%", "holds for rate up to 5%")
+    young, _ = results(spec, {"require": "E(age) > 0", "for_each": "bins(age, 25, 60)"})
+    assert (young.group, young.group_text) == ({"bins(age, 25, 60)": "<25"}, "age < 25")

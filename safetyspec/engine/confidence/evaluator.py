@@ -63,7 +63,7 @@ class Assessment:
         ends = frozenset(
             name
             for name, domain, at in intervals
-            if isinstance(domain, Continuum) and not at.reach and at.value in domain
+            if isinstance(domain, Continuum) and not at.reach and at.value in (domain.low, domain.high)
         )
         if ends not in self._to_fail:
             self._to_fail[ends] = self.samples.shares(self.claim, -1, among_worlds=ends)

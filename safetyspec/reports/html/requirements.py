@@ -54,7 +54,7 @@ def _groups(results: Sequence[Result], spec: SpecReport) -> Html:
     rows = (
         tag(
             "div.group",
-            tag("span", assignments(result.group or {})),
+            tag("span", wording.group_of(result)),
             bar(result.value, scale, result),
             tag("span", badge(result.verdict, not wording.excuse(result, spec.strict)), " ", result.headline),
             _remarks(result, spec),

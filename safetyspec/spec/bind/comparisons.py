@@ -232,8 +232,8 @@ def _values(term: Term, scope: Scope) -> list[Constant]:
     match term, _domain(term, scope):
         case Constant() as constant, _:
             return [constant]
-        case Unknown(), Continuum() as ends:
-            return list(map(Constant.of, ends))
+        case Unknown(), Continuum(low, high):
+            return [Constant.of(low), Constant.of(high)]
         case Apply(table=table), Finite(count=count):
             return list(map(Constant.of, table[:count]))
     return []

@@ -14,7 +14,7 @@ from safetyspec.spec.bind.scope import Scope
 from safetyspec.spec.parts import Continuum, Finite
 from safetyspec.syntax.nodes import Scalar
 from safetyspec.syntax.parser import parse
-from safetyspec.syntax.tree import Expression
+from safetyspec.syntax.tree import Expression, Numeral
 
 
 def bind(declared: draft.Possibility, scope: Scope) -> tuple[Finite | Continuum, Mapping[str, Variable]]:
@@ -26,7 +26,8 @@ def bind(declared: draft.Possibility, scope: Scope) -> tuple[Finite | Continuum,
         listed = Outcomes(_spellings((*declared.possible, *declared.impossible), scope)).completed()
         numbers = [number for each in listed.names if (number := outcomes.number(each)) is not None]
         values = tuple(numbers) if len(numbers) == len(listed) else listed.names
-        return Finite(values, len(declared.possible)), {name: Variable(name, unknown, listed)}
+        percent = any("%" in each for each in listed.names)
+        return Finite(values, len(declared.possible), percent), {name: Variable(name, unknown, listed)}
     scenarios = declared.scenarios
     variables = {name: Variable(name, unknown, Outcomes(scenarios))}
     for field in next(iter(scenarios.values())):
@@ -44,7 +45,7 @@ def interval(ends: Sequence[Expression], scope: Scope) -> Continuum:
     if low > high:
         message = f"this interval is empty: {figure(low, [high])} is above {figure(high, [low])}"
         raise Fault("bad-interval", message, ends[0].span, "write the lower end first")
-    return Continuum(low, high)
+    return Continuum(low, high, any(isinstance(end, Numeral) and "%" in end.text for end in ends))
 
 
 def _spellings(values: Sequence[Scalar], scope: Scope) -> list[str]:
