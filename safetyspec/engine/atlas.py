@@ -26,7 +26,8 @@ T = TypeVar("T")
 
 def unknowns(terms: Iterable[Term], setting: "Setting") -> list[str]:
     """Those that the terms depend on, in the order of the spec. `possible` and its kin have their own."""
-    spec = setting.spec
+    if not (spec := setting.spec).unknowns:
+        return []
     found = dependencies([*terms, *setting.terms], spec.sources, past=(Overall,))
     names = {leaf.name for leaf in found if isinstance(leaf, Unknown)}
     return [name for name in spec.unknowns if name in names]

@@ -194,7 +194,7 @@ class Evaluator:
     def arguments(self, measure: Measure) -> tuple[list[View], list[Any]]:
         """The view of each place, and what the statistic's function is called with."""
         takes = measure.statistic.takes
-        together(self.number, (leaf for leaf in leaves(*measure.parts) if isinstance(leaf, Compound)))
+        together(self.number, measure.inner)
         inputs = with_terms(measure.inputs, self.resolve)
         sides = []
         for place in measure.places:
@@ -218,8 +218,8 @@ class Evaluator:
             number = number.snapped()
         if np.isnan(number.value) and not reading.reasons:
             raise Undefined("it comes to 0/0, or to infinity minus infinity")
-        inner = [self.read(leaf) for leaf in leaves(*measure.parts) if isinstance(leaf, Compound)]
-        return altered(reading, number=number, cautions=reading.cautions + merged(number, inner).cautions)
+        cautions = dict.fromkeys(line for leaf in measure.inner for line in self.read(leaf).cautions)
+        return altered(reading, number=number, cautions=(*reading.cautions, *cautions))
 
     def answered(self, measure: Measure, views: list[View], answer: Answer) -> Reading:
         """Turn what a statistic's function returned into a reading."""

@@ -202,7 +202,8 @@ def _spread(
     def described(word: str, index: int) -> str:
         part = parts[index]
         counts = "" if part.hits is None else f" ({part.hits:,} of {part.rows:,})"
-        return f"{word}: {figure(float(part.number), percent=percent and bool(counts))}{counts} for {groups[index]}"
+        value = figure(float(part.number), percent=percent and bool(counts))
+        return f"{word}: {value}{counts} for {groups[index]}"
 
     ends = described("lowest", int(values.value.argmin())), described("highest", int(values.value.argmax()))
     if kind in ("min", "max"):

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 from safetyspec.core.diagnostics import Span
 from safetyspec.core.records import record
-from safetyspec.core.terms import TRUE, Term, Variable, leaves, substitute
+from safetyspec.core.terms import TRUE, Apply, Term, Variable, leaves, substitute
 from safetyspec.statistics.registry import ANY, UNIT, Statistic
 
 T = TypeVar("T")
@@ -54,6 +54,18 @@ class Measure(Compound):
     @cached_property
     def parts(self) -> tuple[Term, ...]:
         return tuple(terms_in((self.inputs, self.places)))
+
+    @cached_property
+    def inner(self) -> tuple[Compound, ...]:
+        """The statistics among its arguments."""
+        return tuple(leaf for leaf in leaves(*self.parts) if isinstance(leaf, Compound))
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash((self.statistic, self.parts))
+
+    def __hash__(self) -> int:
+        return self._hash
 
 
 @record
@@ -136,13 +148,15 @@ def unrestricted(argument: T) -> T:
 def walk(*terms: Term, past: tuple[type[Compound], ...] = ()) -> Iterator[Term]:
     """Every distinct leaf, also inside compound ones, except inside those of the types to go `past`."""
     seen: set[Term] = set()
-    stack = list(leaves(*terms))[::-1]
+    stack = list(reversed(terms))
     while stack:
-        if (leaf := stack.pop()) not in seen:
-            seen.add(leaf)
-            yield leaf
-            if isinstance(leaf, Compound) and not isinstance(leaf, past):
-                stack.extend(list(leaves(*leaf.parts))[::-1])
+        if isinstance(term := stack.pop(), Apply):
+            stack += reversed(term.arguments)
+        elif term not in seen:
+            seen.add(term)
+            yield term
+            if isinstance(term, Compound) and not isinstance(term, past):
+                stack += reversed(term.parts)
 
 
 def measures(*terms: Term, past: tuple[type[Compound], ...] = ()) -> list[Measure]:
