@@ -30,6 +30,25 @@ def test_a_bug_is_one_line_and_exit_4(cli, monkeypatch, error):
 
 
 @pytest.mark.parametrize(
+    ("error", "code", "words"),
+    [
+        (MemoryError(), "out-of-memory", "not enough memory"),
+        (OSError(28, "No space left on device", "spill"), "system-error", 'no space left on device: "spill"'),
+        (OSError("Out of handles"), "system-error", "out of handles"),
+    ],
+)
+def test_a_failing_machine_is_exit_2_and_no_bug(cli, monkeypatch, error, code, words):
+    def crash(*args):
+        raise error
+
+    monkeypatch.setattr("safetyspec.api.checking.check_all", crash)
+    ending = cli("check pass.yaml -o report.json")
+    assert (ending.code, verdict_in("report.json")) == (2, "error")
+    assert ending.err.startswith(f"error[{code}]")
+    assert ending.err.strip().endswith(words)
+
+
+@pytest.mark.parametrize(
     ("number", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)]
 )
 def test_a_signal_leaves_no_green_report(number, code):
