@@ -20,8 +20,8 @@ from safetyspec.models.data.stacking import Stack, aliased
 Group = tuple[float, ...]
 
 # 128 bands for each factor of e. The odd shift keeps their edges off round numbers, where values crowd.
-_BAND = f"""CASE WHEN abs(x) <= e THEN 0 WHEN abs(x) = {INFINITY} THEN sign(x) * 1000000
-    ELSE sign(x) * floor(ln(abs(x)) * 128 + 100000.382e0) END"""
+_BAND = f"""CAST(CASE WHEN abs(x) <= e THEN 0 WHEN abs(x) = {INFINITY} THEN sign(x) * 1000000
+    ELSE sign(x) * floor(ln(abs(x)) * 128 + 100000.382e0) END AS INTEGER)"""
 
 
 class Ordering(NamedTuple):
@@ -40,7 +40,7 @@ class _Query:
     """Totals over the relation `placed`, which has a row for each distinct value `x` of each group.
 
     Beside `x` are its error `e`, the weights `p` and `n` of its positives and its negatives, the weights
-    above it (`p_above`, `n_above`), and those of the whole group (`p_all`, `n_all`).
+    above it (`p_above`, `n_above`), and those of the whole group (`p_all`, `n_all`), which has `k_all` rows.
     """
 
     def __init__(self, dataset: Dataset, orderings: Sequence[Ordering]) -> None:
@@ -62,14 +62,14 @@ class _Query:
         self._same_band = " AND ".join(f"{key} = its_{key}" for key in self._keys)
         # Counts add up exactly as they are.
         self._total = "sum({})".format if dataset.weight == TRUE else dataset.engine.total
-        self._weights = f"{self._total('m * yes')} AS p, {self._total('m * (1 - yes)')} AS n, count(*) AS k"
+        self._weights = f"{self._total('m * yes')} AS p, {self._total('m * (1 - yes)')} AS n"
 
     def run(
         self, points: Callable[[str], str], totals: dict[str, str], table: str, *more: str
     ) -> Iterator[tuple[int, Group, dict[str, float]]]:
         """`points` adds up the rows that it is given, in one of the three ways that follow."""
         groups = commas(self._keys[:-1], more)
-        final = f"SELECT {groups}, sum(k) AS k, {aliased(totals)} FROM {table} GROUP BY {groups}"
+        final = f"SELECT {groups}, max(k_all) AS k, {aliased(totals)} FROM {table} GROUP BY {groups}"
         found = self._dataset.source.scan(
             self._program.names, lambda rows: self._placed(rows, points) + final
         )
@@ -86,7 +86,7 @@ class _Query:
         tied = f"lag(x) OVER ({self._within}) - x <= lag(e) OVER ({self._within}) + e"
         starts = f"SELECT *, CASE WHEN {tied} THEN NULL ELSE x END AS start FROM ({self.distinct(cells)})"
         runs = f"SELECT *, min(start) OVER ({self._within}) AS run FROM ({starts})"
-        totals = aliased({"p": self._total("p"), "n": self._total("n"), "k": "sum(k)"})
+        totals = aliased({"p": self._total("p"), "n": self._total("n")})
         return f"SELECT {self._band}, run AS x, {totals} FROM ({runs}) GROUP BY {self._band}, run"
 
     def coarse(self, cells: str, shares: str) -> str:
@@ -111,6 +111,7 @@ class _Query:
             return f"coalesce({self._total(weight)} OVER ({order} {frame}), 0)"
 
         bands = {f"its_{key}": key for key in self._keys} | {"p_band": "p"}
+        bands["k_all"] = f"sum(k) OVER (PARTITION BY {group})"
         for weight in "pn":
             bands[f"{weight}_before"] = above(weight, f"PARTITION BY {group} ORDER BY band DESC")
             bands[f"{weight}_all"] = f"{self._total(weight)} OVER (PARTITION BY {group})"
@@ -118,7 +119,7 @@ class _Query:
         # The rows are read twice, which costs less than keeping them.
         return f"""WITH bands AS (
                 SELECT {aliased(bands)}
-                FROM (SELECT {self._band}, {self._weights} FROM {cells} GROUP BY {self._band})
+                FROM (SELECT {self._band}, {self._weights}, count(*) AS k FROM {cells} GROUP BY {self._band})
             ), placed AS (
                 SELECT *, p_before + p_within AS p_above, n_before + n_within AS n_above
                 FROM (SELECT *, {aliased(running)} FROM ({points(cells)})) JOIN bands ON {self._same_band}
