@@ -116,9 +116,16 @@ def listing(items: Iterable[str], conjunction: str = "and", most: int = 8) -> st
 def closest(word: str, candidates: Iterable[str]) -> str | None:
     """The candidate that `word` most likely misspells."""
     from difflib import get_close_matches
+    from unicodedata import normalize
 
     folded = {candidate.casefold(): candidate for candidate in candidates}
-    return next((folded[match] for match in get_close_matches(word[:200].casefold(), folded, 1, 0.7)), None)
+    return next(
+        (
+            folded[match]
+            for match in get_close_matches(normalize("NFKC", word[:200]).casefold(), folded, 1, 0.7)
+        ),
+        None,
+    )
 
 
 def suggestion(word: str, candidates: Sequence[str], noun: str) -> str | None:

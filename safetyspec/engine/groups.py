@@ -90,10 +90,13 @@ def find(by: Grouping, evaluator: "Evaluator") -> Groups:
     """Those that occur in any of the distributions, and those that a sample declares and has no row of."""
     found: dict[Group, list[int]] = {}
     samples = dropped = 0
+    least = evaluator.setting.skip_below
     for (_, variables), (joint, lost) in zip(
         by, together(lambda each: _occurring(*each, evaluator), by), strict=True
     ):
         samples, dropped = samples + (joint.counts is not None), dropped + lost
+        if len(by) == 1 or not least:  # these are sure to be kept, so refuse before naming them all
+            _limit(len(joint) if joint.counts is None else int(np.sum(joint.counts >= least)))
         names = tuple(variable.name for variable in by[0][1])
         keys = zip(
             *(each.keys(column) for each, column in zip(variables, joint.keys.T.tolist(), strict=True)),
@@ -107,7 +110,6 @@ def find(by: Grouping, evaluator: "Evaluator") -> Groups:
         altered(group, rows=min(counts, default=0) * (len(counts) == samples)) if samples else group
         for group, counts in found.items()
     ]
-    least = evaluator.setting.skip_below
     kept = [group for group in groups if group.rows is None or group.rows >= least]
     _limit(len(kept))
     return Groups(kept, [group for group in groups if group.rows is not None and group.rows < least], dropped)
