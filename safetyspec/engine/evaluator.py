@@ -214,7 +214,7 @@ class Evaluator:
         views, arguments = self.arguments(measure)
         reading = self.answered(measure, views, measure.statistic.function(*arguments))
         number = reading.number.clipped(*measure.statistic.range)
-        if measure.statistic.range[0] == 0 and measure.statistic.unit:
+        if measure.statistic.range[0] == 0 and measure.statistic.unit and number.error < 1e-6:
             number = number.snapped()
         if np.isnan(number.value) and not reading.reasons:
             raise Undefined("it comes to 0/0, or to infinity minus infinity")

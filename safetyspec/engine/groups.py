@@ -17,7 +17,8 @@ from safetyspec.core.records import altered, record
 from safetyspec.core.results import Json
 from safetyspec.core.terms import Term, Variable
 from safetyspec.engine.reading import Reading, merged
-from safetyspec.spec.claims import Across, Grouping
+from safetyspec.spec.claims import Across, Grouping, with_terms
+from safetyspec.statistics.support import OUTCOMES_OF
 
 if TYPE_CHECKING:
     from safetyspec.engine.evaluator import Evaluator
@@ -115,9 +116,10 @@ def find(by: Grouping, evaluator: "Evaluator") -> Groups:
     return Groups(kept, [group for group in groups if group.rows is not None and group.rows < least], dropped)
 
 
-def _limit(count: int) -> None:
+def _limit(count: float) -> None:
     if count > limits.GROUPS:
-        message = f"this makes {count:,} groups, past the limit of {limits.GROUPS:,}"
+        shown = "infinitely many" if count == np.inf else f"{count:,.0f}"
+        message = f"this makes {shown} groups, past the limit of {limits.GROUPS:,}"
         raise Fault("too-large", message, hint="cut a number with bins, or use skip_groups_below")
 
 
@@ -127,6 +129,12 @@ def _occurring(source: str, variables: tuple[Variable, ...], evaluator: "Evaluat
         raise Fault("wrong-kind", f"{source} is a graph, which has no groups")
     view, whole = evaluator.view(source, terms), evaluator.narrowed(given=(), within=())
     if not evaluator.setting.spec.sources[source].outline.sample:
+        if any(
+            variable.outcomes is None for variable in variables
+        ):  # a joint lists only a law's likely values
+            count = OUTCOMES_OF.function(view, with_terms(variables, evaluator.resolve))
+            assert isinstance(count, Number)
+            _limit(float(count))
         return view.joint(*terms), 0
     declared = [index for index, variable in enumerate(variables) if variable.outcomes and variable.declared]
     questions = [(view, terms), *((whole.view(source, [terms[index]]), [terms[index]]) for index in declared)]

@@ -212,3 +212,15 @@ def test_groups_and_worlds_are_worded_as_they_were_written():
     assert result.reasons == ("worst world: rate = 9%", "holds for rate up to 5%")
     young, _ = results(spec, {"require": "E(age) > 0", "for_each": "bins(age, 25, 60)"})
     assert (young.group, young.group_text) == ({"bins(age, 25, 60)": "<25"}, "age < 25")
+
+
+def test_a_quotient_of_two_specks_is_not_infinite():
+    (result,) = results("distributions: {d: {pmf: {a: rest, b: 2e-16}}}", "P(b) / (1 - P(a)) >= 100")
+    assert result.verdict == "inconclusive"
+
+
+def test_a_count_with_no_end_makes_too_many_groups():
+    spec = {"distributions": {"n": {"law": "poisson(rate = 3)"}}}
+    (error,) = errors(check({**spec, "requirements": ["max(E(n) by n) <= 5000"]}))
+    assert "infinitely many groups" in error.message
+    assert results(spec, "max(E(n) by n | n < 5) = 4")[0].verdict == "pass"

@@ -78,7 +78,7 @@ def _direction(old: Constant, new: Constant) -> int | None:
     """None if they are one number. One that carries much rounding error would also be a tolerance."""
     if old == new:
         return None
-    if apply("=", old, new) == TRUE:
+    if apply("!=", old, new) != TRUE:
         return None if isclose(old.value, old.value + old.error + new.error, rel_tol=1e-11) else EITHER
     return UP if new.value > old.value else DOWN if new.value < old.value else EITHER
 

@@ -69,7 +69,7 @@ CASES = [
     ("P(a1 | b1) <= 0.6", "fail", {"value": 0.7}),
     ("sqrt(p - 0.3) >= 0", "pass", {}),
     ("sqrt(p - 0.31) >= 0", "inconclusive", {}),
-    ("abs((p - 0.437) / (p - 0.437)) >= 0", "inconclusive", {"world": {"p": 0.437}}),
+    ("abs((p - 0.437) / (p - 0.437)) >= 0", "inconclusive", {"world": approx({"p": 0.437}, rel=1e-14)}),
     ("KL(edge.edge = hit || coin.coin = heads) <= 1.74", "pass", {"value": -math.log2(0.3)}),
     ("accuracy >= 0.47", "pass", {"range": (0.47, 0.76)}),
     ("accuracy > 0.47", "fail", {"value": 0.47}),
