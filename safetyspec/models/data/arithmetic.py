@@ -63,7 +63,10 @@ def _power(base: Value, exponent: Value) -> Value:
     whole = f"(abs({exponent.sql} - round({exponent.sql})) <= {exponent.error})"
     k = f"(CASE WHEN {whole} THEN round({exponent.sql}) ELSE {exponent.sql} END)"
     at = f"(CASE WHEN {whole} AND {k} >= 0 THEN {base.sql} ELSE {_snapped(base)} END + 0e0)"
-    value = f"pow({at}, {k})"
+    # Java leaves 1 to an infinite power undefined.
+    value = (
+        f"pow({at}, CASE WHEN abs({base.sql}) = 1 AND abs({exponent.sql}) = {INFINITY} THEN 0 ELSE {k} END)"
+    )
     moved = f"abs(pow(abs({at}) + 2 * {base.error}, {k}) - abs({value}))"
     turned = (
         f"CASE WHEN {whole} OR {at} = 0 THEN 0e0 ELSE abs({value} * ln(abs({at}))) * {exponent.error} END"

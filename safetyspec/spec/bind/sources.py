@@ -29,14 +29,15 @@ def open_source(name: str, data: draft.Data, words: frozenset[str], context: Con
     if replacement is not None:
         return _open_frame(replacement, context)
     if data.table:
-        _refuse(dict.fromkeys(files.idle_keys(hints), "Spark"))
         return _open_table(data.table.text, context)
     found: dict[Path, str] = {}
     for written in data.files:
         with located(written.span):
             found |= files.find(written.text, context.folder)
     source, idle = _open_files(found, hints, context)
-    _refuse(idle)
+    if idle:
+        key, kind = next(iter(idle.items()))
+        raise Fault("idle-key", f'"{key}" means nothing for {kind} data', hint="remove it")
     return source
 
 
@@ -81,11 +82,6 @@ def _demand(engine: str, what: str, context: Context) -> None:
     if (chosen := context.options.engine) not in (None, engine):
         hint = "leave the engine out, and each source gets its own"
         raise Fault("wrong-engine", f"the engine {chosen} cannot read {what}", hint=hint)
-
-
-def _refuse(idle: dict[str, str]) -> None:
-    for key, kind in idle.items():
-        raise Fault("idle-key", f'"{key}" means nothing for {kind} data', hint="remove it")
 
 
 def _duckdb(label: str, context: Context) -> DuckDB:

@@ -147,6 +147,17 @@ def test_several_files(load, tmp_path):
             load([missing])
 
 
+def test_the_folders_of_a_partitioned_table_are_columns(load, tmp_path):
+    rows = pa.table({"x": [1, 2, 3, 4], "year": [2025, 2026, 2026, 2026], "g": ["a/b", "007", "007", None]})
+    pq.write_to_dataset(rows, tmp_path / "rows", partition_cols=["year", "g"])
+    opened = load(["rows"], "year g", missing="keep")
+    assert opened.tally("year") == {"2025": 1, "2026": 3}
+    assert opened.tally("g") == {"007": 2, "a/b": 1, "missing": 1}
+    (tmp_path / "x=9").mkdir()
+    pq.write_table(rows[:1], tmp_path / "x=9/rows.parquet")
+    assert load(["x=9"], "x").tally("x") == {"1": 1}
+
+
 def test_nested_fields_and_types(load, tmp_path):
     lines = '{"judge": {"verdict": "safe", "a/b": 1}}\n' * 2 + '{"judge": {"verdict": null}, "late": true}\n'
     opened = load(lines, name="rows.jsonl", missing="drop")

@@ -17,6 +17,7 @@ from safetyspec.core.terms import OPERATORS, Column, Constant, apply, look_up, m
 from safetyspec.models.data.arithmetic import OPERATORS as SQL_OPERATORS
 from safetyspec.models.rows import Rows
 from safetyspec.models.table import Table
+from tests.models.data.edges import EDGES, assert_operators_agree
 
 ODD = 'it\'s "odd"; -- `x`'
 X, Y, G, K, Z = map(Column, ["x", "y", "g", "k", ODD])
@@ -168,35 +169,7 @@ def test_every_operator_is_written_in_sql():
 
 @pytest.mark.usefixtures("large")
 def test_operators_agree_at_their_edges(load):
-    edges = [0, 1, -1, 0.1, 0.3, 2, -2.5, np.inf, -np.inf, 710, 1e-300, 3, 0.5]
-    frame = pd.DataFrame({"x": np.tile(edges, 13), "y": np.repeat(edges, 13)})
-    opened = load(frame.to_csv(), "x y")
-    nearly = minus(apply("+", X, 0.2), 0.3)  # is 0 but for rounding where x is 0.1
-    terms = [
-        apply(name, x) for name in ("neg", "abs", "sqrt", "exp", "ln", "log2", "log10") for x in (X, nearly)
-    ]
-    binary = ("+", "*", "/", "^", "min", "max", ">=", "<=", ">", "<", "=", "!=", "bins")
-    terms += [apply(name, *pair) for name in binary for pair in ((X, Y), (nearly, Y), (Y, nearly))]
-    truths = [apply(">", apply("ln", column), 0) for column in (X, Y)]
-    terms += [
-        apply("and", *truths),
-        apply("or", *truths),
-        apply("not", truths[0]),
-        apply("if", truths[0], X, Y),
-    ]
-    terms += [apply("+", X, Y, X, 1, Y), look_up(apply("bins", X, 0, 1), [0.5, 7, -1])]
-    dataset = opened.distribution.dataset
-    program = dataset.program()
-    values = [program.value(term) for term in (X, Y, *terms)]
-    selected = ", ".join(f"{value.sql} AS a{n}, {value.error} AS b{n}" for n, value in enumerate(values))
-    found = dataset.source.scan(program.names, lambda rows: f"SELECT {selected} FROM {program.over(rows)}")
-    rows = Rows({"x": found["a0"], "y": found["a1"]}, Number.exact(np.ones(len(frame))))
-    for n, term in enumerate(terms, 2):
-        expected, finite = rows.compute(term), np.isfinite(found[f"a{n}"])
-        np.testing.assert_allclose(found[f"a{n}"], expected.value, rtol=1e-14, err_msg=str(term))
-        bound = 4 * expected.error + 1e-15 * np.abs(expected.value) + 1e-300
-        assert not np.any(found[f"b{n}"][finite] > bound[finite]), term
-        assert not np.any(expected.error[finite] > 4 * found[f"b{n}"][finite] + 1e-300), term
+    assert_operators_agree(load(EDGES.to_csv(), "x y"))
 
 
 @pytest.mark.usefixtures("any_size")

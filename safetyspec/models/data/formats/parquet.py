@@ -21,7 +21,7 @@ class File(NamedTuple):
     path: Path
     label: str
     rows: int
-    values: Sequence[str]  # of the partition keys
+    values: Sequence[str]  # of the partition keys, as they are escaped in the names of folders
 
 
 class Alike(NamedTuple):
@@ -52,7 +52,7 @@ def open_parquet(alike: Alike, engine: DuckDB) -> list[Part]:
         scan = _scan([file.path for file in files], engine)
         if not alike.keys:
             return scan
-        columns = zip(*(file.values for file in files), strict=True)
+        columns = zip(*(map(unquote, file.values) for file in files), strict=True)
         cells = (f"[{commas(map(engine.text, each))}][1 + CAST(file_index AS BIGINT)]" for each in columns)
         return f"(SELECT *, {commas(cells)} FROM {typed.numbered(scan, len(alike.names))})"
 
@@ -85,7 +85,7 @@ def _footer(path: Path, engine: DuckDB) -> tuple[list[str], int]:
 def _partition(path: Path, label: str, names: Sequence[str]) -> dict[str, str]:
     """What the folders just above a file say of its rows. They never overrule a column of the file."""
     folders = (re.fullmatch("([^=]+)=(.+)", each.name) for each in path.parents[: len(Path(label).parts) - 1])
-    pairs = [(unquote(found[1]), unquote(found[2])) for found in takewhile(bool, folders) if found]
-    if len({*map(identity, names), *(identity(key) for key, _ in pairs)}) < len(names) + len(pairs):
+    pairs = [(unquote(found[1]), found[2]) for found in takewhile(bool, folders) if found]
+    if len({identity(key) for key, _ in pairs}.difference(map(identity, names))) < len(pairs):
         return {}
     return {key: "" if value == _NULL_PARTITION else value for key, value in reversed(pairs)}

@@ -21,7 +21,8 @@ class Spark(Engine):
     def table(self, frame: Any) -> str:
         """What stands for a DataFrame in a query, with no view to leave behind."""
         name = f"t{len(self._frames)}"
-        self._frames[name] = frame
+        # Spark makes it a view for a moment, and on dropping that uncaches any frame with the same rows.
+        self._frames[name] = frame.selectExpr("*", "0 AS unlike")
         return f"{{{name}}}"
 
     def run(self, query: str) -> dict[str, Array]:

@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -29,7 +30,7 @@ def hasten(client: Any) -> None:
 
 @contextmanager
 def translated(session: Any = None) -> Iterator[None]:
-    with ExitStack() as restore:
+    with ExitStack() as restore, warnings.catch_warnings(action="ignore"):
         # pyspark and py4j log what they are about to raise.
         restore.callback(logging.disable, logging.root.manager.disable)
         logging.disable()

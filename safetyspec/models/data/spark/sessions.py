@@ -5,7 +5,6 @@ import shutil
 import signal
 import subprocess
 import sys
-import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module
@@ -23,13 +22,14 @@ _LOCAL = {
     "spark.driver.bindAddress": "127.0.0.1",
     "spark.ui.enabled": "false",
     "spark.ui.showConsoleProgress": "false",
+    "spark.sql.legacy.parquet.nanosAsLong": "true",  # or files with pandas' timestamps are refused
     "spark.sql.shuffle.partitions": str(4 * (os.cpu_count() or 1)),
 }
 
 
 def session(resources: ExitStack) -> Any:
     """A session that is started here is stopped with `resources`. No other is."""
-    with translated(), warnings.catch_warnings(action="ignore"):
+    with translated():
         _require("pyspark.sql")
         if active := _active():
             return active
@@ -124,7 +124,7 @@ def _java(settings: Any, scratch: Path) -> Iterator[Any]:
 
 
 def _stop(started: Any) -> None:
-    with suppress(Fault), translated(), warnings.catch_warnings(action="ignore"):
+    with suppress(Fault), translated():
         started.stop()
 
 

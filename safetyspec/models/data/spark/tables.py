@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from safetyspec.core.diagnostics import Fault, listing
 from safetyspec.models.data.engine import Type
@@ -12,6 +14,7 @@ from safetyspec.models.data.source import Field, Part
 from safetyspec.models.data.spark.engine import Spark
 from safetyspec.models.data.spark.faults import translated
 
+_DAY = "date_from_unix_date(CAST(floor(({}) / {}) AS INT))"
 _READINGS: dict[str, tuple[str, Type]] = {
     **dict.fromkeys(("byte", "short", "integer", "long"), ("{}", "BIGINT")),
     "double": ("{}", "DOUBLE"),
@@ -20,7 +23,7 @@ _READINGS: dict[str, tuple[str, Type]] = {
     "date": ("{}", "DATE"),
     "timestamp_ntz": ("{}", "DATE"),
     # The day in UTC, where a cast would give that in the session's time zone.
-    "timestamp": ("date_from_unix_date(CAST(floor(unix_seconds({}) / 86400) AS INT))", "DATE"),
+    "timestamp": (_DAY.format("unix_seconds({})", 86_400), "DATE"),
 }
 _NAME = r"`(?:[^`]|``)+`|[^.`]+"
 
@@ -45,8 +48,8 @@ def open_frame(frame: Any, label: str, engine: Spark) -> Part:
             for leaf in _leaves(column.name, numbered[f"f{index}"], column.dataType)
         ]
         flat = numbered.select(*(cell.alias(f"f{index}") for index, (_, cell, _) in enumerate(leaves)))
-    fields = (_field(name, f"f{index}", kind) for index, (name, _, kind) in enumerate(leaves))
-    return Part(label, engine.table(flat), tuple(fields))
+        fields = (_field(name, f"f{index}", kind) for index, (name, _, kind) in enumerate(leaves))
+        return Part(label, engine.table(flat), tuple(fields))
 
 
 def _leaves(name: str, cell: Any, kind: Any) -> Iterator[tuple[str, Any, Any]]:
@@ -80,16 +83,35 @@ def open_table(name: str, label: str, engine: Spark) -> Part:
 
 def open_parquet(alike: Alike, engine: Spark) -> Part:
     """The footers say how many rows there are, which shows if Spark passes over a file or sees another."""
-    paths = [
-        re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", f"file:{file.path.absolute().as_posix()}") for file in alike.files
-    ]
+    paths = [re.sub(r"[\\*?\[\]{}]", r"\\\g<0>", _address(file.path)) for file in alike.files]
     with translated(engine.session):
         reader = engine.session.read.options(ignoreCorruptFiles=False, ignoreMissingFiles=False)
         schema = reader.parquet(paths[0]).schema
+        for key in alike.keys:
+            schema.add(key, "string")
         if alike.keys:
-            for key in alike.keys:
-                schema.add(key, "string")
-            reader = reader.option("basePath", f"file:{alike.root.absolute().as_posix()}")
+            reader = reader.option("basePath", _address(alike.root))
         frame = reader.schema(schema).parquet(*paths)
     part = open_frame(frame, listing([file.label for file in alike.files], "or", most=3), engine)
-    return replace(part, rows=lambda: sum(file.rows for file in alike.files))
+    fields = tuple(_as_written(field, alike, engine) for field in part.fields)
+    return replace(part, fields=fields, rows=lambda: sum(file.rows for file in alike.files))
+
+
+def _address(path: Path) -> str:
+    return f"file:{path.absolute().as_posix()}"
+
+
+def _as_written(field: Field, alike: Alike, engine: Spark) -> Field:
+    """Undo two misreadings: nanoseconds as a number, and %C3%A9 in a folder's name as two letters."""
+    if field.name in alike.keys:
+        escaped = {file.values[alike.keys.index(field.name)] for file in alike.files}
+        cases = " ".join(
+            f"WHEN {engine.text(misread)} THEN {engine.text(unquote(value))}"
+            for value in escaped
+            if (misread := unquote(value, "latin-1")) != unquote(value)
+        )
+        return field._replace(sql=f"CASE {field.sql} {cases} ELSE {field.sql} END") if cases else field
+    written = dict(zip(alike.names, alike.types, strict=True)).get(field.name)
+    if field.type == "BIGINT" and written is not None and written.id.startswith("timestamp"):
+        return Field(field.name, _DAY.format(f"{field.sql} div 1000", 86_400_000_000), "DATE")
+    return field
