@@ -118,7 +118,7 @@ class HarmSummary:
 
     name: str
     under: str
-    cost: float | str  # the expression as typed, if it reads variables or unknowns
+    cost: float | str  # the expression as typed, if it reads variables
     threshold: float | None
     is_harm: bool | None  # whether it can cost more than its threshold
     probability: float | None

@@ -115,7 +115,14 @@ class Evaluator:
                 gap = functions.difference(self.number(a), self.number(b))
                 gap = functions.absolute(gap) if relation in ("=", "!=") else gap
                 return gap if relation in (">", ">=", "!=") else -gap
-        return self.number(claim) - 0.5
+        margin = self.number(claim) - 0.5
+        if (
+            isinstance(claim, Measure)
+            and margin.reach is None
+            and (bits := self.read(claim).divergence) is not None
+        ):
+            return margin - bits if bits.reach is None and margin.value < 0 else margin
+        return margin
 
     def read(self, leaf: Compound) -> Reading:
         if (reading := self.readings.get(leaf)) is None:

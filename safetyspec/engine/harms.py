@@ -7,7 +7,7 @@ from safetyspec.core.diagnostics import Fault
 from safetyspec.core.figures import figure
 from safetyspec.core.model import together
 from safetyspec.core.results import HarmSummary
-from safetyspec.core.terms import Constant, Term, apply, columns
+from safetyspec.core.terms import Term, apply, columns
 from safetyspec.engine.evaluator import Evaluator, Setting
 from safetyspec.spec.claims import Measure, Overall, Place
 from safetyspec.spec.parts import Harm, Spec
@@ -22,9 +22,10 @@ def _measure(statistic: Statistic, term: Term, harm: Harm) -> Measure:
 
 
 def terms(harm: Harm) -> list[Term]:
-    """Its threshold, whether it can exceed that, its probability, and its risk."""
+    """Its cost, its threshold, whether it can exceed that, its probability, and its risk."""
     exceeds = apply(">", harm.cost, harm.threshold)
     return [
+        harm.cost,
         harm.threshold,
         _measure(OCCURS, harm.harmful, harm) if columns(exceeds) else exceeds,
         _measure(STATISTICS["p"], harm.when, harm),
@@ -40,9 +41,9 @@ def _summary(harm: Harm, asked: list[Term], evaluator: Evaluator) -> HarmSummary
             return None
         return None if math.isnan(number) else number
 
-    threshold, exceeds, probability, risk = together(value, asked)
+    cost, threshold, exceeds, probability, risk = together(value, asked)
     declared = harm.declared
-    cost = harm.cost.value if isinstance(harm.cost, Constant) else show(declared.cost)
+    cost = show(declared.cost) if cost is None else cost
     is_harm = None if exceeds is None else exceeds == 1
     return HarmSummary(
         declared.name, harm.source, cost, threshold, is_harm, probability, risk, declared.description
@@ -51,7 +52,7 @@ def _summary(harm: Harm, asked: list[Term], evaluator: Evaluator) -> HarmSummary
 
 def summary(harm: Harm, spec: Spec) -> HarmSummary:
     """Each number at its worst over the worlds."""
-    kinds = ("lowest", "possible", "highest", "highest")
+    kinds = ("highest", "lowest", "possible", "highest", "highest")
     worst = [
         term if columns(term) else Overall(kind, term, harm.declared.name)  # type: ignore[arg-type]
         for kind, term in zip(kinds, terms(harm), strict=True)

@@ -10,7 +10,7 @@ from safetyspec.core.results import Result
 from safetyspec.core.terms import TRUE, Constant, Term, apply
 from safetyspec.engine import atlas, fillings, groups, worlds
 from safetyspec.engine.evaluator import Setting
-from safetyspec.engine.writeup import blank, in_percent, written_up
+from safetyspec.engine.writeup import blank, divergence_of, in_percent, written_up
 from safetyspec.spec.claims import Measure, Place, terms_in
 from safetyspec.spec.parts import Requirement, Spec
 from safetyspec.statistics.support import POPULATED
@@ -74,6 +74,7 @@ def _groups(requirement: Requirement, setting: Setting) -> tuple[groups.Groups, 
 def _result(requirement: Requirement, setting: Setting, provided: Term = TRUE) -> Result:
     subject = requirement.subject.term if requirement.subject else None
     if not requirement.confidence:
+        subject = subject or divergence_of(requirement.claim)
         return written_up(requirement, worlds.survey(requirement.claim, subject, setting, provided))
     from safetyspec.engine import confidence
 

@@ -188,7 +188,8 @@ def survey(claim: Term, subject: Term | None, setting: "Setting", provided: Term
     (lowest, floor), (highest, ceiling) = inquiry.ends(point)
     if math.isnan(lowest):
         return Survey(found, worst, None, evidence, reasons)
-    allowed = search.ESTIMATE.rough * (highest - lowest) + 1e-12 * abs(highest)
+    allowed = search.ESTIMATE.rough * (highest - lowest) + search.slack(worst.number(subject))
+    allowed += 1e-12 * abs(highest)
     if max(lowest - floor, ceiling - highest) > allowed or why == _OUT_OF_BUDGET:
         proved = f"{figure(floor, [lowest])} to {figure(ceiling, [highest])}"
         reasons += (f"the range is that of the worlds tried; the bounds proved are {proved}",)

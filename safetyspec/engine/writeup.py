@@ -1,6 +1,7 @@
 """Writes up what was found about a claim as a `Result`."""
 
 import math
+from dataclasses import replace
 
 from safetyspec.core import functions
 from safetyspec.core.diagnostics import listing
@@ -16,6 +17,8 @@ from safetyspec.engine.reading import Reading
 from safetyspec.engine.worlds import Survey
 from safetyspec.spec.claims import Across, Compound, Measure, Named, Overall, sources
 from safetyspec.spec.parts import Requirement
+from safetyspec.statistics.independence import IMPLIED
+from safetyspec.statistics.registry import Takes
 from safetyspec.syntax.tree import Call, Numeral, children
 
 
@@ -61,7 +64,8 @@ def written_up(requirement: Requirement, survey: Survey) -> Result:
     )
     world = atlas.described(evaluator.world, setting.spec)
     evidence = {**whole.evidence, **(survey.evidence or {})}
-    reasons = [f"worst world: {atlas.worded(evaluator.world, setting.spec)}"] if world else []
+    alike = survey.verdict == "pass" and (survey.range is None or survey.range[0] == survey.range[1])
+    reasons = [f"worst world: {atlas.worded(evaluator.world, setting.spec)}"] if world and not alike else []
     if setting.filling:
         reasons.append(f"worst way found to fill the missing cells of {listing(fillings.worded(evaluator))}")
     reasons += whole.doubts if survey.verdict == "inconclusive" else ()
@@ -90,11 +94,22 @@ def written_up(requirement: Requirement, survey: Survey) -> Result:
     return _waived(altered(result, headline=wording.headline(result, hits), cautions=cautions))
 
 
-def _divergence(claim: Term, evaluator: Evaluator) -> Reading | None:
-    """What a lone claim of independence, or its denial, reports as its value."""
+def _lone(claim: Term) -> Measure | None:
     while isinstance(claim, Apply) and claim.operator == "not":
         claim = claim.arguments[0]
-    if isinstance(claim, Measure) and (reading := evaluator.read(claim)).divergence is not None:
+    return claim if isinstance(claim, Measure) else None
+
+
+def divergence_of(claim: Term) -> Term | None:
+    """The value of a lone claim of independence as a term, whose range over the worlds can be sought."""
+    if (lone := _lone(claim)) and Takes.TOLERANT in lone.statistic.takes and lone.statistic is not IMPLIED:
+        return replace(lone, inputs=(*lone.inputs[:-1], True))
+    return None
+
+
+def _divergence(claim: Term, evaluator: Evaluator) -> Reading | None:
+    """What a lone claim of independence, or its denial, reports as its value."""
+    if (lone := _lone(claim)) and (reading := evaluator.read(lone)).divergence is not None:
         return altered(reading, number=reading.divergence)
     return None
 

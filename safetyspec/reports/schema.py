@@ -79,7 +79,7 @@ def _harm() -> Schema:
     return _record(
         name=(TEXT, "From the spec."),
         under=(TEXT, "The distribution."),
-        cost=(NUMBER_OR_TEXT, "The expression as typed, if it reads variables or unknowns."),
+        cost=(NUMBER_OR_TEXT, "The expression as typed, if it reads variables."),
         threshold=(NUMBER, "A cost strictly above this is a harm."),
         is_harm=(_optional(YES_NO), "Whether it can cost more than its threshold."),
         probability=(NUMBER, "That it occurs."),

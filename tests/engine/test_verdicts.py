@@ -224,3 +224,13 @@ def test_a_count_with_no_end_makes_too_many_groups():
     (error,) = errors(check({**spec, "requirements": ["max(E(n) by n) <= 5000"]}))
     assert "infinitely many groups" in error.message
     assert results(spec, "max(E(n) by n | n < 5) = 4")[0].verdict == "pass"
+
+
+def test_independence_has_a_range_and_a_worst_world():
+    spec = """
+        possibilities: {p: [0.3, 0.5, 0.25]}
+        distributions: {d: {variables: [a, b], pmf: {0: {0: p, 1: 0.5 - p}, 1: {0: 0.5 - p, 1: p}}}}
+    """
+    (result,) = results(spec, "independent(a; b)")
+    assert (result.verdict, result.world) == ("fail", {"p": 0.5})
+    assert (result.value, *result.range) == pytest.approx((1, 0, 1))
