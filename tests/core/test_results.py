@@ -40,6 +40,8 @@ def within(low, value, high):
         (rounded(1 - 2**-50, 2**-50), 1, PASS),
         (rounded(1 - 2**-49, 2**-50), 1, FAIL),
         (rounded(0.75, 0.25), 1, OPEN),
+        (rounded(0.5, 0.25), 1, FAIL),
+        (rounded(1e15, 0.25), 1e15, PASS),
         (rounded(2, inf), 1, OPEN),
         (exactly(nan), 1, OPEN),
         (exactly(inf), 1, PASS),
@@ -65,6 +67,13 @@ def within(low, value, high):
 )
 def test_a_comparison_forgives_rounding_and_nothing_more(a, b, expected):
     assert verdict(f.at_least(a, b)) == expected
+
+
+def test_a_truth_that_is_settled_over_a_box_has_no_slope():
+    settled = f.at_least(Number.unknown(2, 3, 0, 1), 1)
+    unsettled = f.at_least(Number.unknown(2, 3, 0, 1), 2.5)
+    for truth in (settled, f.both(f.negation(settled), unsettled)):
+        assert np.abs(truth.slope).max() < 1e-300
 
 
 TRUTHS = [
