@@ -61,7 +61,9 @@ def _entropy(joint: Joint) -> Number:
 def information(view: View, event: Term) -> Number:
     """−log P(event): how surprising it is."""
     joint = view.joint(event)
-    return -ln(joint.probability(joint.keys[:, 0] == 1)) / NATS_PER_BIT
+    if 0 < (p := joint.probability(joint.keys[:, 0] == 1)).value <= 4 * p.error:
+        raise Undefined("the probability is too small to compute")
+    return -ln(p) / NATS_PER_BIT
 
 
 @statistic(

@@ -48,7 +48,7 @@ from safetyspec.models.law.pieces import (
 from safetyspec.models.law.solve import Beyond, Solver
 from safetyspec.models.network.discrete import DiscreteNetwork
 from safetyspec.models.network.hybrid_nodes import PmfNode, combinations, reader
-from safetyspec.models.network.hybrid_world import World, tabulate
+from safetyspec.models.network.hybrid_world import World, tabulate, with_support
 from safetyspec.models.network.plan import check_size
 
 # A condition on one law that is less likely than exp of this is scaled up, so that it cannot underflow.
@@ -311,7 +311,11 @@ class Cut:
                     ]
             return found
 
-        return tabulate(name, written, self._formulas[name], sizes, self.value_of, occurs)
+        table = tabulate(name, written, self._formulas[name], sizes, self.value_of, occurs)
+        # In a mean, a floor under the cells would pass for a tail that never dies out.
+        if isinstance(written, PmfNode) and not self._question.means:
+            return with_support(written, table)
+        return table
 
     def _weights(self, name: str) -> Number:
         """The table of a law's piece. What the condition rules out makes up each row's sum."""
@@ -365,6 +369,18 @@ class Cut:
         """The ends of a list of values stand for many, so an answer must not hang on their weight."""
         if name not in self._listed:
             return rows
+        error = np.where(self._lumps(name), rows.value, rows.error)
+        return with_logarithms(Number(rows.value, error, rows.reach))
+
+    def _lumps(self, name: str) -> Array:
         values = self._listed[name]
-        lumps = (values == values[-1]) | ((values == values[0]) & (values > 0))
-        return with_logarithms(Number(rows.value, np.where(lumps, rows.value, rows.error), rows.reach))
+        return (values == values[-1]) | ((values == values[0]) & (values > 0))
+
+    def lumped(self) -> float:
+        """The most probability that the condition leaves at the ends of a list of values."""
+        shares = [0.0]
+        for name in self._listed if self.events else ():
+            joint = self.network.joint([Column(piece_of(name))], self.given)
+            if np.any(joint.weight.value > 0):
+                shares.append(joint.p.value[self._lumps(name)[joint.keys[:, 0].astype(np.intp)]].sum())
+        return max(shares)

@@ -29,7 +29,9 @@ _LEVELS = 7
 
 def settled(world: World, question: Question, answer: Callable[[Cut], Number]) -> Number:
     """The answer with more and more points until it stays put. The last change is part of its error."""
-    found = answer(first := Cut(world, question))
+    if (first := Cut(world, question)).lumped() > ACCURACY:
+        raise _too_far()
+    found = answer(first)
     if not first.approximate:
         return found
     for level in range(1, _LEVELS):
@@ -60,8 +62,12 @@ def _widened(found: Number, before: Number, change: Array) -> Number:
 def resolved(p: Number) -> Number:
     """These probabilities, unless they are shares of weights too small to be known."""
     if np.any(p.error > ACCURACY):
-        raise Undefined("the condition is too far out in a tail for its probability to be computed")
+        raise _too_far()
     return p
+
+
+def _too_far() -> Undefined:
+    return Undefined("the condition is too far out in a tail for its probability to be computed")
 
 
 def mean(cut: Cut) -> Number:

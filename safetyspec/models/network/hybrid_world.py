@@ -15,10 +15,10 @@ from safetyspec.core.joint import Undefined
 from safetyspec.core.model import Resolve
 from safetyspec.core.number import Number, Reach
 from safetyspec.core.terms import Column, Constant, Term, columns, evaluate, substitute
-from safetyspec.models.law.algebra import moving
+from safetyspec.models.law.algebra import moving, never_zero
 from safetyspec.models.law.families import Law
 from safetyspec.models.law.integrate import exponents
-from safetyspec.models.law.pieces import Pieces, masses, with_logarithms
+from safetyspec.models.law.pieces import Pieces, floored, masses, with_logarithms
 from safetyspec.models.network.discrete import DiscreteNetwork
 from safetyspec.models.network.hybrid_nodes import EqualsNode, LawNode, Node, PmfNode, combinations, reader
 from safetyspec.models.network.plan import check_size
@@ -108,7 +108,8 @@ class World:
         elif isinstance(node, PmfNode) and not node.reads_parent:
             rows = _scaled(node.cells.at(self._resolve).reshape(-1, node.size))
         else:
-            return tabulate(name, node, self.formulas(name), sizes, reader)
+            table = tabulate(name, node, self.formulas(name), sizes, reader)
+            return with_support(node, table) if isinstance(node, PmfNode) else table
         return rows.reshape(*sizes.values(), node.size)
 
 
@@ -144,6 +145,14 @@ def tabulate(
         cells = cells.rearranged(lambda array: np.swapaxes(array, 0, 1))
         rows.append(_checked(name, node, terms, cells, value_of, np.broadcast_to(occurs(part), length)))
     return Number.stack(rows).reshape(*sizes.values(), node.size)
+
+
+def with_support(node: PmfNode, table: Number) -> Number:
+    """The table, in which a cell that has only underflowed can still occur."""
+    kept = np.reshape([*map(never_zero, node.terms)], (-1, 1, node.size))
+    shape = np.shape(table.value)
+    lost = (kept & (table.value.reshape(len(kept), -1, node.size) == 0)).reshape(shape)
+    return choose(Number.exact(lost), floored(table, Number.exact(~lost)), table) if lost.any() else table
 
 
 def _scaled(rows: Number) -> Number:

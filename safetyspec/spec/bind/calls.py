@@ -5,28 +5,12 @@ from collections.abc import Callable
 from safetyspec.core.diagnostics import Fault, closest
 from safetyspec.core.terms import Term, Variable, apply
 from safetyspec.spec.bind import comparisons, forms, functions, measures
+from safetyspec.spec.bind.advice import ADVICE
 from safetyspec.spec.bind.scope import Scope
 from safetyspec.spec.claims import Measure
 from safetyspec.statistics import STATISTICS
 from safetyspec.statistics.registry import Takes
 from safetyspec.syntax.tree import Call, Expression
-
-# Names that people try, and that are refused because they could mean several things or are spelt otherwise.
-ADVICE = {
-    "gini": "gini has three meanings: write gini_impurity(x) for the impurity, 2 * auc - 1 for a scorecard's "
-    "Gini, or theil(x) for inequality",
-    "log": "say which logarithm: ln, log2 or log10",
-    "std": "write sd",
-    "variance": "write var",
-    "avg": "write E or mean",
-    "average": "write E or mean",
-    "pr": "write P",
-    "prob": "write P",
-    "probability": "write P",
-    "sum": "on a sample, write count * E(x)",
-    "percentile": "write quantile(x, 95%)",
-    "roc_auc": "write auc",
-}
 
 
 def bind(call: Call, scope: Scope, tolerant: bool = False) -> Variable:

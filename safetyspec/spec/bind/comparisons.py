@@ -17,6 +17,7 @@ from safetyspec.statistics.registry import UNIT
 from safetyspec.syntax.printer import show
 from safetyspec.syntax.tree import (
     Call,
+    Chain,
     Comparison,
     Expression,
     Membership,
@@ -96,6 +97,8 @@ def _meanings(expression: Expression, scope: Scope) -> list[Reading]:
 def _equality(left: Expression, right: Expression, scope: Scope) -> Term:
     """A word or number is first matched against the other side's outcomes, and only then read as a name."""
     lacking: list[Lacks] = []
+    _refuse_hyphens(left, right, scope)
+    _refuse_hyphens(right, left, scope)
 
     def meanings(side: Expression) -> list[Reading]:
         try:
@@ -130,6 +133,18 @@ def _equality(left: Expression, right: Expression, scope: Scope) -> Term:
     if firm:
         return firm[0][1]
     raise lacking[0] if lacking else _mismatch(sides, faults, scope)
+
+
+def _refuse_hyphens(word: Expression, other: Expression, scope: Scope) -> None:
+    """`self-harm` and `18-25` read as subtractions, so an outcome that is spelt so needs its quotes."""
+    if not isinstance(word, Chain) or word.operators[0] not in "-+/" or scope.rows is None:
+        return
+    pieces = zip(map(_spelling, word.operands), (*word.operators, ""), strict=True)
+    text = "".join(f"{piece}{operator}" for piece, operator in pieces)
+    for variable in (each.variable for each in _meanings(other, scope)):
+        if variable.outcomes is not None and variable.outcomes.find(text) is not None:
+            message = f'{text} reads as arithmetic, and {variable.name} has the outcome "{text}"'
+            raise Fault("unquoted-outcome", message, word.span, f'put it in quotes: "{text}"')
 
 
 def _as_outcome(found: list[Reading], word: Expression, nameless: bool) -> Iterator[Term]:

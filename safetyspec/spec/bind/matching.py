@@ -5,7 +5,9 @@ from collections.abc import Iterable
 from safetyspec.core import outcomes
 from safetyspec.core.diagnostics import Fault, listing, suggestion
 from safetyspec.core.terms import Column, Constant, Term, Variable, apply, look_up
-from safetyspec.syntax.printer import show_outcome
+from safetyspec.syntax.printer import show_name, show_outcome
+
+_NOTHING = ("", "null", "none", "nan", "missing")
 
 
 def among(variable: Variable, codes: Iterable[int]) -> Term:
@@ -35,7 +37,9 @@ def is_outcome(variable: Variable, spelling: str) -> Term | None:
 def no_outcome(variable: Variable, spelling: str) -> Fault:
     names = variable.outcomes.names if variable.outcomes else ()
     hint = suggestion(spelling, names, "outcomes") or f"it is a {'date' if variable.dates else 'number'}"
-    if not variable.declared:
+    if not variable.declared and spelling.casefold() in _NOTHING:
+        hint = f"to ask whether a cell is missing, write missing({show_name(variable.name)})"
+    elif not variable.declared:
         hint += " (one that the file lacks can be listed under variables)"
     return Fault("unknown-outcome", f'{variable.name} has no outcome "{spelling}"', hint=hint)
 

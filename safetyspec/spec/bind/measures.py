@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from safetyspec.core.diagnostics import Fault, listing, suggestion
-from safetyspec.core.outcomes import NO_YES
+from safetyspec.core.outcomes import NO_YES, truth
 from safetyspec.core.records import record
 from safetyspec.core.terms import Term, Unknown, Variable, apply, columns, leaves
 from safetyspec.spec.bind import choice, harms, sides
@@ -39,7 +39,7 @@ NEEDS = {
 
 def bind(statistic: Statistic, call: Call, scope: Scope, tolerant: bool = False) -> Variable:
     sets, named = _split(statistic, call)
-    bins = _bins(named.get("bins"), scope)
+    bins = _bins(named.get("bins"), statistic, scope)
     if Takes.SIDES in statistic.takes:
         places = sides.bind(statistic, call, sets, scope, binned=bins is not None)
         return Variable(show(call), Measure(statistic, places, (bins,), show(call), call.span))
@@ -82,12 +82,13 @@ def _split(statistic: Statistic, call: Call) -> tuple[list[list[Expression]], di
     return [arguments for arguments in sets if arguments], named
 
 
-def _bins(expression: Expression | None, scope: Scope) -> int | None:
+def _bins(expression: Expression | None, statistic: Statistic, scope: Scope) -> int | None:
     if expression is None:
         return None
     count = scope.binder.scope.constant(expression)
-    if not (2 <= count <= MOST_BINS and count % 1 == 0):
-        raise Fault("bad-arguments", f"bins is a whole number from 2 to {MOST_BINS:,}", expression.span)
+    least = 2 if Takes.SIDES in statistic.takes else 1  # in a single bin, no two distributions differ
+    if not (least <= count <= MOST_BINS and count % 1 == 0):
+        raise Fault("bad-arguments", f"bins is a whole number from {least} to {MOST_BINS:,}", expression.span)
     return int(count)
 
 
@@ -161,6 +162,8 @@ class _Arguments:
         if not fits:
             names = [f"{name} = …" for kind in takes for name in NAMED.get(kind, ())]
             hint = f"it can take {listing(names)}, and a condition after given" if names else None
+            if Takes.PREDICTION in takes and flat and show(flat[0]).startswith("positive ="):
+                hint = "for another class c, pass label = (label = c), prediction = (prediction = c)"
             raise Fault("bad-arguments", f"this is written {self.statistic.usage}", self.call.span, hint)
         return flat
 
@@ -251,13 +254,13 @@ class _Arguments:
         return variable
 
     def _classes(self, role: str, other: str) -> Classes:
-        positive = self.rows.positive
-        own = self._role(role)
-        return Classes(
-            own,
-            self._played(other) if positive or Takes.AGREEMENT in self.statistic.takes else None,
-            positive,
-        )
+        positive, own = self.rows.positive, self._role(role)
+        opposite = self._played(other) if positive or Takes.AGREEMENT in self.statistic.takes else None
+        replaced = self.named.keys() & {role, other}
+        is_yes_no = all(side.event is not None for side in (own, opposite) if side is not None)
+        if positive and replaced and is_yes_no and truth(positive.text) is None:
+            positive = None  # it names a class of a role that the call has replaced
+        return Classes(own, opposite, positive)
 
     def _demand_disjoint(self, sets: Sequence[Sequence[Variable]]) -> None:
         seen: set[Term] = set()

@@ -8,6 +8,7 @@ from safetyspec.core.diagnostics import AlreadyReported, Fault, closest, listing
 from safetyspec.core.terms import Variable
 from safetyspec.spec import draft
 from safetyspec.spec.bind import harms
+from safetyspec.spec.bind.advice import ADVICE
 from safetyspec.spec.bind.matching import among
 from safetyspec.spec.bind.namespace import ROLES, Namespace
 from safetyspec.spec.bind.roles import Classes
@@ -203,6 +204,9 @@ def _hint(parts: tuple[str, ...], scope: Scope) -> str | None:
         known += [f"{parts[0]}.{each.name}" for each in STATISTICS.values() if each.is_word]
     elif len(parts) == 2:
         known += [f"{each}.{parts[-1]}" for each in binder.distributions]
-    if match := closest(word, (each for each in known if each != word)):
+    match = closest(word, (each for each in known if each != word))
+    if rows is None and word.casefold() in ADVICE and (match is None or match in STATISTICS):
+        return ADVICE[word.casefold()]
+    if match:
         return f'did you mean "{match}"?'
     return f"its variables are {listing(map(show_name, rows.names()))}" if rows and rows.names() else None

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from safetyspec.core import outcomes
 from safetyspec.core.diagnostics import Fault, Span, closest, listing, suggestion
 from safetyspec.core.outcomes import Outcomes
-from safetyspec.core.terms import FALSE, TRUE, Apply, Term, Variable, apply, minus
+from safetyspec.core.terms import FALSE, TRUE, Apply, Constant, Term, Variable, apply, minus
 from safetyspec.models.network.plan import check_size
 from safetyspec.spec import draft
 from safetyspec.spec.bind.outline import Context
@@ -170,15 +170,28 @@ def _bind_formulas(
             terms.append(term)
     if normalize:
         return [apply("/", term, apply("+", *terms)) for term in terms]
-    odds = [_odds_against(term) for term in terms]
-    terms = [
-        apply("/", 1, apply("+", 1, each)) if each else term for term, each in zip(terms, odds, strict=True)
-    ]
+    terms = list(map(_steady, terms))
     if rests:
-        # 1 minus a logistic curve would round to 0 in its tail, where it is small but can occur.
-        logistic = len(terms) == 1 and odds[0] and apply("/", 1, apply("+", 1, apply("/", 1, odds[0])))
-        terms.insert([*map(is_rest, cells)].index(True), logistic or minus(1, apply("+", *terms)))
+        terms.insert([*map(is_rest, cells)].index(True), _complement(apply("+", *terms)))
     return terms
+
+
+def _steady(cell: Term) -> Term:
+    """The same cell, in a form that neither overflows nor cancels in the tails."""
+    match cell:
+        case Apply("+", (Constant(1), Apply("neg", (other,)))):
+            return _complement(_steady(other))
+    return apply("/", 1, apply("+", 1, odds)) if (odds := _odds_against(cell)) else cell
+
+
+def _complement(cell: Term) -> Term:
+    """1 − cell. A subtraction would round to 0 where the cell nears 1, though the rest can still occur."""
+    match cell:
+        case Apply("+", (Constant(1), Apply("neg", (other,)))):
+            return other
+    if odds := _odds_against(cell):
+        return apply("/", 1, apply("+", 1, apply("/", 1, odds)))
+    return minus(1, cell)
 
 
 def _odds_against(cell: Term) -> Term | None:

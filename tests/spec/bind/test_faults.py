@@ -50,6 +50,11 @@ CLAIMS = [
     ("separated(job; decision)", "wrong-kind", "graph", "separated(job; decision)"),
     ("P(grant > 2026-01-01) > 0", "not-a-date", "date", "grant"),
     ("limit", "not-an-event", "claim", "limit"),
+    ("sensitivity > 0.9", "unknown-name", "write recall", "sensitivity"),
+    ("disparate_impact(job) > 0.8", "unknown-function", "ratio(selection_rate", "disparate_impact"),
+    ("P(bins(grant, 1, 2) = 1-2) > 0", "unquoted-outcome", 'quotes: "1-2"', "1-2"),
+    ("recall(positive = grant) > 0", "bad-arguments", "(label = c)", "recall(positive = grant)"),
+    ("TV(job || job, bins = 1) < 0.1", "bad-arguments", "from 2", "1"),
 ]
 
 

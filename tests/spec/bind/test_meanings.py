@@ -110,6 +110,21 @@ CASES = {
         """,
         {"highest(P(d = job))": 0.3, "lowest(share)": 0.25, "cardinality(share > 0.3)": 2},
     ),
+    "events as roles leave the distribution's positive behind": (
+        """
+        distributions:
+          d:
+            variables: {label: [a, b, c], prediction: [a, b, c]}
+            counts: [[a, a, 4], [b, b, 3], [b, c, 1], [c, b, 2]]
+            positive: a
+        """,
+        {
+            "recall(label = (label = b), prediction = (prediction = b))": 0.75,
+            "recall(prediction = (prediction = b))": 0,
+            "selection_rate(prediction = (prediction = b))": 0.5,
+            "ece(score = 0.1 * (prediction = b), bins = 1)": 0.35,
+        },
+    ),
     "a huge uniform table costs only the axes that are read": (
         {"distributions": {"d": {"variables": {f"v{n}": [0, 1] for n in range(27)}, "pmf": "uniform"}}},
         {"H(v0, v26)": 2, "cardinality(v1 or v2)": 3},
