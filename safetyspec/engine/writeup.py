@@ -180,6 +180,7 @@ def _harm_lines(requirement: Requirement, evaluator: Evaluator) -> list[str]:
         for harm in setting.spec.harms
         if harm.declared.name in requirement.harms
         and harm.source in read
+        and setting.spec.sources[harm.source].distribution is not None
         and set(atlas.unknowns(harms.terms(harm), exact)) <= evaluator.world.keys()
     ]
     return together(lambda harm: harms.line(harm, exact.at(evaluator.world)), chosen)

@@ -1,0 +1,1 @@
+"""Scripts that measure safetyspec beside its peers. The tests borrow their generators."""
