@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from functools import reduce
 from typing import NamedTuple
 
-from safetyspec.core.terms import Apply, Column, Constant, Term, Variable, columns
+from safetyspec.core.terms import Apply, Column, Constant, Term, Unknown, Variable, columns
 from safetyspec.spec import draft
 from safetyspec.spec.claims import Across, Measure, Named, Overall
-from safetyspec.spec.parts import Spec
+from safetyspec.spec.parts import Continuum, Spec
 
 
 class Range(NamedTuple):
@@ -83,8 +83,9 @@ def _operated(operator: str, parts: Sequence[Range]) -> Range:
 
 
 class Ranges:
-    def __init__(self, spec: Spec) -> None:
-        self._spec = spec
+    def __init__(self, spec: Spec, as_written: bool = False) -> None:
+        """An unknown's values are among the numbers that may be anything, unless they are `as_written`."""
+        self._spec, self._unknowns = spec, spec.unknowns if as_written else {}
         self._named: dict[Term, Range] = {}
         self._keeping = {
             each.name
@@ -108,8 +109,12 @@ class Ranges:
                 return _hull([value])
             case Column(name) if source:
                 return Range(*(self._column(name, source).between or ANY))
+            case Unknown(name) if isinstance(domain := self._unknowns.get(name), Continuum):
+                return Range(domain.low, domain.high)
+            case Apply("lookup", (Unknown(name),), table) if name in self._unknowns:
+                return _hull(table)
             case Apply("lookup", (position,), table):
-                if source is None or not columns(position):  # an unknown's values are among the numbers
+                if source is None or not columns(position):
                     return ANY
                 if all(self._column(name, source).declared for name in columns(position)):
                     return _hull(table)

@@ -9,9 +9,11 @@ from safetyspec.core.functions import absolute, xlnx, xlny
 from safetyspec.core.joint import Joint, Undefined, distinct
 from safetyspec.core.model import together
 from safetyspec.core.number import Number
-from safetyspec.core.terms import Constant, Variable, apply
+from safetyspec.core.terms import Column, Constant, Variable, apply
 from safetyspec.statistics.information import NATS_PER_BIT, Stratified
 from safetyspec.statistics.registry import NOT_NEGATIVE, UNIT, Side, Sides, Takes, statistic
+
+_NEGLIGIBLE = 1e-14
 
 
 class Aligned(NamedTuple):
@@ -28,6 +30,7 @@ def align(sides: Sides, bins: int | None = None) -> Aligned:
     tables = together(
         lambda side: Stratified.of(side.view, [side.variables], side.strata).well_filled(), sides
     )
+    joints = _within_lists(sides, [table.joint for table in tables])
     ranks: dict[str, int] = {}
 
     def by_name(side: Side, joint: Joint) -> Joint:
@@ -35,7 +38,7 @@ def align(sides: Sides, bins: int | None = None) -> Aligned:
         keys = [[ranks.setdefault(key, len(ranks)) for key in each.keys(values)] for each, values in columns]
         return Joint.of(np.array(keys, float).T, joint.weight, joint.counts)
 
-    p, q = (by_name(side, table.joint) for side, table in zip(sides, tables, strict=True))
+    p, q = map(by_name, sides, joints)
     keys = distinct(np.concatenate([p.keys, q.keys]))
     if not (strata := tables[0].strata):
         return Aligned(p.at(keys), q.at(keys), Number.exact(1))
@@ -44,6 +47,31 @@ def align(sides: Sides, bins: int | None = None) -> Aligned:
     if np.any(under_q.value == 0):
         raise Undefined("a stratum occurs on the first side only")
     return Aligned((p.at(keys) / under_p).clipped(*UNIT), (q.at(keys) / under_q).clipped(*UNIT), under_p)
+
+
+def _within_lists(sides: Sides, joints: list[Joint]) -> list[Joint]:
+    """A discrete law lists its likely values, and each end of the list stands for all that lie beyond.
+
+    The other side is folded in at the same ends, or it would seem to have outcomes that the law has not.
+    """
+    if any(len(side.variables) > 1 or side.variables[0].outcomes is not None for side in sides):
+        return joints
+    low, high = -np.inf, np.inf
+    for side, joint in zip(sides, joints, strict=True):
+        if isinstance(term := side.variables[0].term, Column) and joint.counts is None and len(joint):
+            (least, most), listed = side.view.extent(term).value, joint.keys[:, -1]
+            low = max(low, listed.min()) if least < listed.min() else low
+            high = min(high, listed.max()) if most > listed.max() else high
+
+    def folded(joint: Joint) -> Joint:
+        keys = np.column_stack([joint.keys[:, :-1], np.clip(joint.keys[:, -1], low, high)])
+        if not (moved := keys[:, -1] != joint.keys[:, -1]).any():
+            return joint
+        if joint.probability(moved).value > _NEGLIGIBLE:
+            raise Undefined("the likely values of one side are too far out in a tail of the other")
+        return Joint.of(keys, joint.weight, joint.counts)
+
+    return list(map(folded, joints))
 
 
 def _binned(sides: Sides, count: int) -> Sides:

@@ -173,3 +173,14 @@ def test_waivers(write, report, monkeypatch, requirement, now, exits, warnings, 
     assert [code, report("check", "--strict")[0]] == exits
     assert [each["code"] for each in spec["diagnostics"]] == warnings
     assert [each["waived"] for each in spec["results"]] == waived
+
+
+def test_a_column_that_nobody_has_seen_may_be_of_any_type(found):
+    claims = [
+        "max(day) >= 2026-09-01",
+        "last = 2026-09-01",
+        'P("charged off") < 0.1',
+        'P(if(big, town, "other") = "other") < 0.5',
+    ]
+    spec = {"values": {"last": "median(day)"}, "distributions": {"d": {"data": "d.csv"}}}
+    assert found("lint", {**spec, "requirements": claims}) == ["no-epistemic-requirement"]

@@ -23,6 +23,19 @@ def test_divergences():
     assert far is None
 
 
+@pytest.mark.parametrize(
+    ("p", "q", "nats"),
+    [
+        ("geometric(p = 0.01)", "geometric(p = 0.05)", math.log(0.2) + 99 * math.log(0.99 / 0.95)),
+        ("poisson(rate = 300000)", "poisson(rate = 300300)", 300000 * math.log(1000 / 1001) + 300),
+        ("geometric(p = 0.001)", "geometric(p = 0.05)", None),
+    ],
+)
+def test_laws_whose_lists_end_in_different_places(p, q, nats):
+    (found,) = values({"distributions": {"p": {"law": p}, "q": {"law": q}}}, "KL(p || q)")
+    assert found == (nats and pytest.approx(nats / math.log(2), rel=1e-8))
+
+
 def test_cardinalities():
     asked = (f"cardinality({each})" for each in ("few", "few < 3", "few > 3", "dice", "coins"))
     assert values(LAWS, *asked) == [math.inf, 3, math.inf, 11, None]
@@ -42,6 +55,8 @@ CURVES = """
           up: {parents: [x], pmf: {yes: 1 / (1 + exp(-x)), no: 1 - 1 / (1 + exp(-x))}}
           y: {law: "pareto(shape = 2, scale = 1)"}
           on: {parents: [y], pmf: {yes: 1 - exp(-y), no: rest}}
+          n: {law: poisson(rate = 2)}
+          safe: {parents: [n], pmf: {yes: 0.5^n, no: rest}}
 """
 
 
@@ -58,5 +73,6 @@ def test_a_cell_that_nears_one_leaves_the_rest_its_digits():
 
 
 def test_a_cell_that_underflows_can_still_occur():
-    claims = ("possible(up | x < -800)", "possible(not up | x = 800)", "possible(not on | y > 1e4)")
+    events = ("up | x < -800", "not up | x = 800", "not on | y > 1e4", "safe | n > 2000")
+    claims = (f"possible({each})" for each in events)
     assert {each.verdict for each in results(CURVES, *claims)} == {"pass"}

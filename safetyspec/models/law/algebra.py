@@ -49,6 +49,8 @@ def never_zero(term: Term) -> bool:
             return 0 < value < math.inf
         case Apply("exp", _):
             return True
+        case Apply("^", (base, _)):
+            return never_zero(base)
         case Apply("+" | "*" | "/" | "min" | "max", arguments):
             return all(map(never_zero, arguments))
     return False

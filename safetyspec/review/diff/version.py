@@ -38,7 +38,7 @@ class Version:
         self.values = {each.name: each for each in written.values}
         self.possibilities = {each.name: each for each in written.possibilities}
         self.distributions = {each.name: each for each in written.distributions}
-        self.usage, self.ranges = Usage(spec), Ranges(spec)
+        self.usage, self.ranges = Usage(spec), Ranges(spec, as_written=True)
         self._settled: dict[str, bool] = {}
         self.bound: dict[str, list[Requirement]] = {}
         for requirement in spec.requirements:

@@ -1,6 +1,7 @@
 """Which distribution an expression is taken under."""
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import product
 from typing import TypeVar
 
 from safetyspec.core.diagnostics import AlreadyReported, Fault, Span, listing
@@ -8,8 +9,8 @@ from safetyspec.spec.bind.functions import FUNCTIONS
 from safetyspec.spec.bind.namespace import Namespace
 from safetyspec.spec.bind.scope import Lacks, Scope, most_telling
 from safetyspec.statistics import STATISTICS
-from safetyspec.syntax.printer import show_name
-from safetyspec.syntax.tree import Call, Expression, Name, children
+from safetyspec.syntax.printer import show_name, show_outcome
+from safetyspec.syntax.tree import Call, Chain, Expression, Name, Prefix, Quoted, children
 
 T = TypeVar("T")
 
@@ -53,7 +54,8 @@ def choose(scope: Scope, span: Span, what: str, attempt: Callable[[Scope], T]) -
             lacking.append(lack)
         except Fault as fault:
             able[rows] = fault
-        if rows.name == default and rows in able and not rows.outline.unread:
+        is_able = rows in able and not rows.outline.unread
+        if rows.name == default and is_able and _has(rows, scope.grouped_by, scope):
             break
     candidates = _narrowed(list(able), scope, default)
     if len(candidates) > 1:
@@ -93,7 +95,9 @@ def _has(rows: Namespace, expressions: Sequence[Expression], scope: Scope) -> bo
     return True
 
 
-def wherever(sources: Sequence[str], scope: Scope, span: Span, attempt: Callable[[Scope], T]) -> dict[str, T]:
+def wherever(
+    sources: Sequence[str], scope: Scope, expressions: Sequence[Expression], attempt: Callable[[Scope], T]
+) -> dict[str, T]:
     """Bind under each of these distributions that has the variables. It is an error if none has."""
     found, lacking = {}, []
     for name in sources:
@@ -102,8 +106,28 @@ def wherever(sources: Sequence[str], scope: Scope, span: Span, attempt: Callable
         except Lacks as lack:
             lacking.append(lack)
     if found:
+        for having, other in product(found, (name for name in sources if name not in found)):
+            _refuse_one_sided(expressions, scope.binder.namespace(having), scope.binder.namespace(other))
         return found
     if lacking:
         raise most_telling(lacking)
     hint = "it does not reach into values; write the statistic in the claim"
-    raise Fault("nothing-to-restrict", "there is no statistic for this to apply to", span, hint)
+    raise Fault(
+        "nothing-to-restrict", "there is no statistic for this to apply to", expressions[0].span, hint
+    )
+
+
+def _refuse_one_sided(expressions: Sequence[Expression], having: Namespace, other: Namespace) -> None:
+    """A bare outcome that one side knows must not leave another with the same variable unrestricted."""
+    stack = list(expressions)
+    while stack:
+        if isinstance(each := stack.pop(), Chain | Prefix):
+            stack.extend(children(each))
+        word = each.text if isinstance(each, Quoted) else each.parts[-1] if isinstance(each, Name) else None
+        if word is None or having.has(word) or other.holders(word):
+            continue
+        for variable, _ in having.holders(word):
+            if other.has(variable.name):
+                message = f'{other.name} has {variable.name} too, but only {having.name} lists "{word}"'
+                hint = f"write {show_name(variable.name)} = {show_outcome(word)}"
+                raise Fault("ambiguous", message, each.span, hint)

@@ -58,6 +58,9 @@ def _quoted(quoted: Quoted, scope: Scope, want: Want) -> Variable:
     if scope.rows is not None and (event := names.bare_outcome(quoted.text, scope.rows)):
         return event
     if want == "event":
+        # In a file that was not opened, it may yet be an outcome of the label or the prediction.
+        if scope.rows is not None and (column := scope.rows.variable(quoted.text)) and column.unread:
+            return column
         raise names.unknown_name(quoted, scope)
     if (day := outcomes.day(quoted.text)) is not None:
         return Variable(quoted.text, Constant.of(day), dates=True)

@@ -33,7 +33,7 @@ def restriction(events: Sequence[Expression], term: Term, scope: Scope) -> Given
         return ()
     read = sources(term, past=(Named,))
     return tuple(
-        choice.wherever(read, scope, events[0].span, lambda inner: unrestricted(inner.events(events))).items()
+        choice.wherever(read, scope, events, lambda inner: unrestricted(inner.events(events))).items()
     )
 
 
@@ -53,7 +53,7 @@ def grouping(variables: Sequence[Expression], term: Term, scope: Scope) -> Group
 
     if not variables:
         return ()
-    return tuple(choice.wherever(sources(term, past=(Named,)), scope, variables[0].span, bound).items())
+    return tuple(choice.wherever(sources(term, past=(Named,)), scope, variables, bound).items())
 
 
 def over_groups(call: Call, scope: Scope) -> Variable:

@@ -36,6 +36,8 @@ def _if(call: Call, arguments: Arguments, scope: Scope) -> Variable:
         Variable(show(each), FALSE, Outcomes([each.text])) if isinstance(each, Quoted) else scope.bind(each)
         for each in arguments[1:]
     )
+    if a.unread or b.unread:
+        return Variable(name, apply("if", test, a.term, b.term), declared=False, unread=True)
     if a.outcomes and b.outcomes and a.event and b.event:
         return Variable.of_event(name, apply("if", test, a.event, b.event))
     if a.outcomes and b.outcomes and (a.number is None or b.number is None):

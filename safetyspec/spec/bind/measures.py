@@ -144,8 +144,11 @@ class _Arguments:
             is_claim = True
             statistic, inputs = (STATISTICS["separated"], inputs[:2]) if polarity > 0 else (IMPLIED, inputs)
         measure = Measure(statistic, (Place(self.rows.name, given),), inputs, text, self.call.span)
-        dates = statistic.takes[0] is Takes.ORDERED and self.scope.ordered(self.sets[0][:1])[1]
-        return Variable(text, measure, NO_YES if is_claim else None, dates=dates)
+        if statistic.takes[0] is not Takes.ORDERED:
+            return Variable(text, measure, NO_YES if is_claim else None)
+        first = self.sets[0][0]  # the statistic is one of its values, so it has that type
+        unread = self.scope.bind(first, "number").unread
+        return Variable(text, measure, dates=self.scope.ordered([first])[1], unread=unread)
 
     def _plain(self) -> list[Expression]:
         """The arguments in a row, once their number is known to be right."""

@@ -43,7 +43,7 @@ def bind(
     if not call.given:
         return p, q
     found = choice.wherever(
-        [p.source, q.source], scope, call.span, lambda inner: condition(statistic, call.given, inner)
+        [p.source, q.source], scope, call.given, lambda inner: condition(statistic, call.given, inner)
     )
     (p_given, p_strata), (q_given, q_strata) = (found.get(place.source, (TRUE, ())) for place in (p, q))
     if len(p_strata) != len(q_strata):

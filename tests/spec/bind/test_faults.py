@@ -118,6 +118,13 @@ SPECS = {
         """,
         "unknown-outcome",
     ),
+    "a bare outcome does not restrict only one of two that have its variable": (
+        """
+        distributions: {new: {variables: [x], pmf: {a: 1}}, old: {variables: [x], pmf: {a: 0.5, b: 0.5}}}
+        requirements: [{require: new.P(a) >= old.P(a), given: not b}]
+        """,
+        "ambiguous",
+    ),
     "a value does not stand in for a variable": (
         "{values: {x: 1}, distributions: {d: {variables: [x], pmf: {5: 1}}}, requirements: [E(x) < 2]}",
         "ambiguous",

@@ -125,6 +125,15 @@ CASES = {
             "ece(score = 0.1 * (prediction = b), bins = 1)": 0.35,
         },
     ),
+    "the default distribution gives way where it lacks the groups": (
+        """
+        under: all
+        distributions:
+          all: {variables: [x], pmf: {yes: 0.5, no: 0.5}}
+          split: {variables: [g, x], counts: {a: {yes: 1, no: 3}, b: {yes: 3, no: 1}}}
+        """,
+        {"gap(P(x) by g)": 0.5},
+    ),
     "a huge uniform table costs only the axes that are read": (
         {"distributions": {"d": {"variables": {f"v{n}": [0, 1] for n in range(27)}, "pmf": "uniform"}}},
         {"H(v0, v26)": 2, "cardinality(v1 or v2)": 3},
