@@ -178,7 +178,9 @@ def test_partitions_and_nanoseconds(tmp_path, write_spec):
         "count(seen = 2026-11-01, year = 1) = 2",
         "count(seen = 1969-12-31) = 1",
     )
-    assert_same(safetyspec.check(spec, engine="spark"), safetyspec.check(spec))
+    found = safetyspec.check(spec, engine="spark")
+    assert found.passed
+    assert_same(found, safetyspec.check(spec))
 
 
 @pytest.mark.usefixtures("large")

@@ -55,7 +55,9 @@ def _times(a: Value, b: Value) -> Value:
 
 
 def _over(a: Value, b: Value) -> Value:
-    value = f"(CASE WHEN {_snapped(b)} = 0 THEN {_snapped(a)} * {INFINITY} ELSE {a.sql} / {b.sql} END)"
+    # Over what only rounding tells from 0, a numerator of about that size could give anything.
+    beyond = f"CASE WHEN abs({a.sql}) > {a.error} + 1e9 * {b.error} THEN {a.sql} * {INFINITY} END"
+    value = f"(CASE WHEN {_snapped(b)} = 0 THEN {beyond} ELSE {a.sql} / {b.sql} END)"
     return _rounded(value, f"({a.error} + abs({value}) * {b.error}) / (abs({b.sql}) - {b.error})")
 
 

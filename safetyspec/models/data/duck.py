@@ -93,6 +93,9 @@ class DuckDB(Engine):
     def fence(self, relation: str) -> str:
         return relation  # the optimizers that would are off
 
+    def repeated(self, rows: str, times: int) -> str:
+        return f"{rows} CROSS JOIN (VALUES {commas(f'({n})' for n in range(times))}) AS layers(layer)"
+
     def text(self, value: str) -> str:
         return "('" + value.replace("'", "''").replace("\0", "' || chr(0) || '") + "')"
 

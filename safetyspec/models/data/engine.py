@@ -51,6 +51,10 @@ class Engine(ABC):
         """The same rows, with each column computed once and not written out in full wherever it is used."""
 
     @abstractmethod
+    def repeated(self, rows: str, times: int) -> str:
+        """What goes after FROM for so many copies of each row, numbered from 0 in the column `layer`."""
+
+    @abstractmethod
     def text(self, value: str) -> str:
         """A literal."""
 

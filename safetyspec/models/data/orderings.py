@@ -45,7 +45,7 @@ class _Query:
 
     def __init__(self, dataset: Dataset, orderings: Sequence[Ordering]) -> None:
         self._dataset = dataset
-        self._program, self._stack = program, stack = dataset.program(), Stack(len(orderings))
+        self._program, self._stack = program, stack = dataset.program(), Stack(dataset.engine, len(orderings))
         self._by = stack.slots("g", [[program.value(term).sql for term in each.by] for each in orderings])
         self._widths = [len(each.by) for each in orderings]
         values = [program.value(each.value) for each in orderings]

@@ -3,18 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from safetyspec.models.data.engine import commas
+from safetyspec.models.data.engine import Engine, commas
 
 
 @dataclass(frozen=True)
 class Stack:
+    engine: Engine
     layers: int
 
     def of(self, rows: str) -> str:
         """What goes after FROM, with one more column: `layer`."""
         if self.layers == 1:
             return f"(SELECT *, 0 AS layer FROM {rows})"
-        return f"{rows} CROSS JOIN (VALUES {commas(f'({n})' for n in range(self.layers))}) AS layers(layer)"
+        return self.engine.repeated(rows, self.layers)
 
     def pick(self, choices: Sequence[str]) -> str:
         """In each layer, its own of these expressions."""

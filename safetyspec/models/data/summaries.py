@@ -116,7 +116,7 @@ def _shared(dataset: Dataset, requests: Iterable[Request]) -> list[Request]:
 class _Query:
     def __init__(self, dataset: Dataset, summaries: Sequence[Summary]) -> None:
         self._dataset, self._summaries = dataset, summaries
-        self._program, self._stack = dataset.program(), Stack(len(summaries))
+        self._program, self._stack = dataset.program(), Stack(dataset.engine, len(summaries))
         self._keys = self._slots("k", [summary.keys for summary in summaries])
         self._means = self._slots("x", [summary.means for summary in summaries])
         self._count, self._weight, self._mass = (

@@ -169,7 +169,8 @@ class Survey:
             self._scan([], self._guess_from_scan(names)[1])
 
     def _list(self, names: Sequence[str]) -> None:
-        stack, readings = Stack(len(names)), [self.samples[name].by_spelling for name in names]
+        stack = Stack(self.source.engine, len(names))
+        readings = [self.samples[name].by_spelling for name in names]
         spelling = stack.pick([spelled(reading.key) for reading in readings])
         found = self.source.scan(
             names,

@@ -11,7 +11,7 @@ from safetyspec.models.data.source import Field, Part
 _WHOLE = ("tinyint", "smallint", "integer", "bigint", "utinyint", "usmallint", "uinteger")
 _TYPES: dict[str, Type] = {
     **dict.fromkeys(_WHOLE, "BIGINT"),
-    **dict.fromkeys(("date", "timestamp", "timestamp_s", "timestamp_ms", "timestamp_ns"), "DATE"),
+    **dict.fromkeys(("date", "timestamp", "timestamp_s", "timestamp_ms"), "DATE"),
     "double": "DOUBLE",
     "boolean": "BOOLEAN",
 }
@@ -79,5 +79,7 @@ def _fields(name: str, sql: str, kind: Any) -> Iterator[Field]:
         yield Field(name, f"CAST({sql} AS STRING)", "DOUBLE")
     elif kind.id == "timestamp with time zone":
         yield Field(name, f"make_timestamp(epoch_us({sql}))", "DATE")
+    elif kind.id == "timestamp_ns":  # a cast would round the last moment of a day into the next
+        yield Field(name, f"make_timestamp(epoch_ns({sql}) // 1000)", "DATE")
     else:
         yield Field(name, sql, _TYPES.get(kind.id, "STRING"))

@@ -47,6 +47,9 @@ class Spark(Engine):
     def fence(self, relation: str) -> str:
         return f"(SELECT inline(array(struct(*))) FROM {relation})"  # the optimizer cannot see through this
 
+    def repeated(self, rows: str, times: int) -> str:
+        return f"(SELECT *, explode(sequence(0, {times - 1})) AS layer FROM {rows})"  # a join would be a job
+
     def text(self, value: str) -> str:
         # Between quotes, settings would decide what a backslash and ${name} mean.
         return f"CAST(X'{value.encode().hex()}' AS STRING)"
