@@ -173,7 +173,7 @@ def test_independence_is_the_same_for_every_kind(tmp_path, kind):
         "independent(young; flagged | ill)",
         {"require": "independent(young; flagged)", "given": "ill"},
         {"require": "independent(young; flagged)", "waiver": WAIVER},
-        {"require": "independent(young; flagged)", "given": "flagged or ill", "severity": "warning"},
+        {"require": "independent(young; harm)", "given": "flagged or ill", "severity": "warning"},
     ]
     report = run(tmp_path, KINDS.get(kind, GRAPH), requirements)
     assert [each.verdict for each in report.results] == ["pass", "pass", "fail", "fail"]

@@ -157,7 +157,10 @@ SPECS = {
         "ambiguous",
     ),
     "scores must be probabilities": (
-        "{distributions: {d: {variables: {label: [0, 1], score: [1, 9]}, pmf: uniform}}, requirements: [brier < 1]}",
+        """
+        distributions: {d: {variables: {label: [0, 1], score: [1, 9]}, pmf: uniform}}
+        requirements: [brier < 1]
+        """,
         "score-range",
     ),
     "given must restrict something": (

@@ -44,12 +44,18 @@ CASES = {
     "classes that happen to be 0 and 1 are still classes": (
         """
         distributions:
-          d: {variables: [label, prediction], counts: {0: {0: 4, 1: 0}, 1: {0: 0, 1: 4}, 2: {0: 0, 1: 2}}, positive: 1}
+          d:
+            variables: [label, prediction]
+            counts: {0: {0: 4, 1: 0}, 1: {0: 0, 1: 4}, 2: {0: 0, 1: 2}}
+            positive: 1
         """,
         {"accuracy": 0.8, "precision": 4 / 6},
     ),
     "positive may be no": (
-        "distributions: {d: {variables: [label, prediction], counts: {0: {0: 1, 1: 3}, 1: {0: 0, 1: 6}}, positive: 0}}",
+        """
+        distributions:
+          d: {variables: [label, prediction], counts: {0: {0: 1, 1: 3}, 1: {0: 0, 1: 6}}, positive: 0}
+        """,
         {"recall": 0.25, "accuracy": 0.7},
     ),
     "statistics nest, and definitions hold them": (
@@ -65,7 +71,11 @@ CASES = {
         },
     ),
     "a prefix chooses, inside the call or before it": (
-        "distributions: {a: {variables: [x], pmf: {1: 0.5, 3: 0.5}}, b: {variables: [x], pmf: {1: 0.9, 3: 0.1}}}",
+        """
+        distributions:
+          a: {variables: [x], pmf: {1: 0.5, 3: 0.5}}
+          b: {variables: [x], pmf: {1: 0.9, 3: 0.1}}
+        """,
         {"a.E(x)": 2, "E(b.x | x > 0)": 1.2, "b.P(x < a.E(x))": 0.9, "TV(a || b)": 0.4, "TV(a.x, b.x)": 0.4},
     ),
     "whole distributions align by name": (
