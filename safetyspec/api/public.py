@@ -134,7 +134,7 @@ def _words(words: str | Iterable[str]) -> tuple[str, ...]:
 
 
 def _number(name: str, value: object) -> float:
-    if isinstance(value, SupportsFloat) and math.isfinite(value):
+    if isinstance(value, SupportsFloat) and not isinstance(value, bool) and math.isfinite(value):
         return float(value)
     raise _misuse(f'the value "{name}" needs a finite number, not {value!r}')
 

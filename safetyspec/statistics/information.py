@@ -54,7 +54,8 @@ class Stratified:
 
 
 def _entropy(joint: Joint) -> Number:
-    return -xlnx(joint.p).sum() / NATS_PER_BIT
+    """Clipped, so that a proof need not close in on every world in which the outcomes are equally likely."""
+    return (-xlnx(joint.p).sum() / NATS_PER_BIT).clipped(0, math.log2(len(joint)))
 
 
 @statistic("information(event)", Takes.EVENT, range=NOT_NEGATIVE, unit="bits")
