@@ -84,7 +84,10 @@ def misplaced(text: str, previous: Token | None, token: Token, wanted: str) -> A
         return advice
     if token.kind == "end":
         return f'expected {wanted} after "{previous.text}"' if previous else f"expected {wanted}", None
-    return f"expected {wanted}, found {_describe(token)}", _hint(previous, token)
+    hint = _hint(previous, token)
+    if hint == _OTHER_WORDS and text.replace(" ", "").isalnum():  # YAML cannot start a value with a backtick
+        hint = f'a name with spaces goes in backticks, and then in quotes: "`{text}`"'
+    return f"expected {wanted}, found {_describe(token)}", hint
 
 
 def keyword_as_name(token: Token) -> Advice:

@@ -138,6 +138,7 @@ def test_arithmetic_groups_as_in_python():
         ("a AND b", "AND", "lower-case"),
         ("P(by = 1)", "=", "`by`"),
         ("x = given", "given", "backticks"),
+        ("True Acuity", "Acuity", '"`True Acuity`"'),
         ("x in [a]", "[", "{a, b}"),
         ("x in {}", "}", "expected a value"),
         ("x in {a} + 1", "+", "brackets"),
