@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 # A folder with munin, link and pathfinder from the bnlearn repository, for `make bench`.
 NETWORKS ?=
 
-.PHONY: demo test test-spark lint format docs pictures bench clean
+.PHONY: demo test test-spark lint format docs pictures bench bench-spark clean
 
 demo: $(VENV)/.core
 	$(BIN)/safetyspec check specs/thriveguild.yaml
@@ -36,10 +36,15 @@ pictures: $(VENV)/.core
 bench: $(VENV)/.with-test $(VENV)/.with-bench
 	$(BIN)/python benchmarks/startup.py
 	$(BIN)/python benchmarks/scaling.py
+	$(BIN)/python benchmarks/limits.py
 	$(BIN)/python benchmarks/large_csv.py
+	$(BIN)/python benchmarks/large_parquet.py
 	$(if $(NETWORKS),$(BIN)/python benchmarks/networks.py $(NETWORKS))
 	$(BIN)/python benchmarks/intervals.py
 	$(BIN)/python benchmarks/coverage.py
+
+bench-spark: $(VENV)/.with-spark
+	$(BIN)/python benchmarks/spark_jobs.py
 
 clean:
 	rm -rf $(VENV) build dist .*_cache .hypothesis

@@ -1,7 +1,6 @@
 """A gate on large synthetic files, beside scripts that compute the same figures.
 
-python benchmarks/large_csv.py                        # CSV: 5 million rows, then 10 million with means
-python benchmarks/large_csv.py --parquet 10 100       # and auc on so many million Parquet rows
+The first file has 5 million CSV rows; the second has twice that, and means are added to the gate.
 """
 
 import argparse
@@ -102,7 +101,6 @@ def check(data, name, requirements, prediction="prediction"):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--millions", type=float, default=5, help="rows in the first CSV file")
-    parser.add_argument("--parquet", type=float, nargs="*", default=[], metavar="MILLIONS")
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
     with TemporaryDirectory() as name:
@@ -119,13 +117,8 @@ def main():
         print(f"A gate on {options.millions:g} million CSV rows\n\n{table(costs)}\n", flush=True)
 
         data = generate(data, 2 * options.millions)
-        commands = {
-            f"{2 * options.millions:g} million CSV rows, with means": check(data, "means", GATE + MEANS)
-        }
-        for millions in options.parquet:
-            data = generate(folder / f"rows-{millions:g}.parquet", millions)
-            commands[f"{millions:g} million Parquet rows, with `auc`"] = check(data, "auc", GATE + SORTING)
-        print(f"Larger files\n\n{table(measure(commands, 1))}")
+        commands = {f"{2 * options.millions:g} million rows, with means": check(data, "means", GATE + MEANS)}
+        print(table(measure(commands, 1)))
 
 
 if __name__ == "__main__":

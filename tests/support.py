@@ -27,7 +27,7 @@ def errors(report):
 
 
 def results(spec, *claims):
-    """The results of some claims, or of requirements given as mappings, on a spec that has none of its own."""
+    """The results of some claims, or of requirements given as mappings, on a spec that has none."""
     if isinstance(spec, str):
         spec = yaml.load(textwrap.dedent(spec), yaml.BaseLoader)
     report = check({**spec, "requirements": list(claims)})

@@ -16,7 +16,7 @@ from safetyspec.core.records import entity
 
 Operand: TypeAlias = "Number | float | np.ndarray[Any, Any]"
 _REACH = attrgetter("reach")
-_AS_GOOD_AS_INFINITE = 1e9
+AS_GOOD_AS_INFINITE = 1e9  # a quotient over a lost denominator that is at least this large
 _STEADY = 1e-9  # a total that moves by less than this share of itself is as good as constant
 
 
@@ -160,7 +160,7 @@ class Number:
     def __truediv__(self, operand: Operand) -> "Number":
         other = Number.of(operand).snapped()
         # Over what only rounding tells from 0, a numerator of about that size could give anything.
-        lost = (other.value == 0) & (np.abs(self.value) <= self.error + _AS_GOOD_AS_INFINITE * other.error)
+        lost = (other.value == 0) & (np.abs(self.value) <= self.error + AS_GOOD_AS_INFINITE * other.error)
         top = np.where(lost, 0.0, self.value)
         value = top / (other.value + 0.0)
         error = (self.error + np.abs(value) * other.error) / (np.abs(other.value) - other.error)

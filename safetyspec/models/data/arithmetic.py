@@ -8,6 +8,7 @@ from math import log
 from typing import NamedTuple
 
 from safetyspec.core.interval import ROUNDOFF
+from safetyspec.core.number import AS_GOOD_AS_INFINITE
 from safetyspec.models.data.engine import INFINITY, NAN, Engine, double
 
 EXACT = "0e0"
@@ -55,8 +56,8 @@ def _times(a: Value, b: Value) -> Value:
 
 
 def _over(a: Value, b: Value) -> Value:
-    # Over what only rounding tells from 0, a numerator of about that size could give anything.
-    beyond = f"CASE WHEN abs({a.sql}) > {a.error} + 1e9 * {b.error} THEN {a.sql} * {INFINITY} END"
+    least = f"{a.error} + {double(AS_GOOD_AS_INFINITE)} * {b.error}"
+    beyond = f"CASE WHEN abs({a.sql}) > {least} THEN {a.sql} * {INFINITY} END"
     value = f"(CASE WHEN {_snapped(b)} = 0 THEN {beyond} ELSE {a.sql} / {b.sql} END)"
     return _rounded(value, f"({a.error} + abs({value}) * {b.error}) / (abs({b.sql}) - {b.error})")
 

@@ -2,7 +2,6 @@
 
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass
 from functools import cached_property, partial
 from math import nan
 from typing import NamedTuple
@@ -10,6 +9,7 @@ from typing import NamedTuple
 from safetyspec.core import outcomes
 from safetyspec.core.diagnostics import Fault, listing, suggestion
 from safetyspec.core.outcomes import Outcomes
+from safetyspec.core.records import record
 from safetyspec.core.terms import Column, Variable
 from safetyspec.models.data import spellings
 from safetyspec.models.data.engine import commas, double
@@ -26,7 +26,7 @@ class Declaration(NamedTuple):
     between: tuple[float, float] | None = None
 
 
-@dataclass(frozen=True)
+@record
 class Decoded:
     variable: Variable
     reading: Reading

@@ -1,5 +1,6 @@
 """Embedded DuckDB, kept off the network and out of the working folder."""
 
+import json
 import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -13,7 +14,7 @@ import numpy as np
 
 from safetyspec.core.diagnostics import Fault
 from safetyspec.core.interval import Array
-from safetyspec.models.data.engine import Engine, Unreadable, Watch, commas, double, too_deep
+from safetyspec.models.data.engine import Engine, Unreadable, Watch, commas, too_deep
 
 _MEBIBYTES_PER_THREAD = 200
 _POLL = 0.1  # seconds
@@ -82,7 +83,10 @@ class DuckDB(Engine):
 
     def load(self, **columns: Sequence[str] | Sequence[float]) -> str:
         def unnested(values: Sequence[str | float]) -> str:
-            return f"unnest([{commas(self.text(v) if isinstance(v, str) else double(v) for v in values)}])"
+            # As one text, because DuckDB takes seconds to bind a long list of constants.
+            kind = "VARCHAR" if any(isinstance(value, str) for value in values) else "DOUBLE"
+            listed = json.dumps([value if isinstance(value, str) else float(value) for value in values])
+            return f"""unnest(from_json({self.text(listed)}, '["{kind}"]'))"""
 
         name = self.new_name()
         selected = commas(f"{unnested(values)} AS {column}" for column, values in columns.items())

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from math import ceil, floor, isfinite, log10
 from typing import NamedTuple
 
 from safetyspec.core import outcomes
+from safetyspec.core.records import record
 from safetyspec.models.data import spellings
 from safetyspec.models.data.engine import NAN, commas, double
 from safetyspec.models.data.source import Source, spelled
@@ -17,7 +17,7 @@ _DEFAULT_GAPS = ("NA", "N/A", "NaN", "null", "?")
 _STEPS = 200
 
 
-@dataclass(frozen=True)
+@record
 class Conventions:
     """What a spec says about the spelling of cells."""
 

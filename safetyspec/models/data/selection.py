@@ -1,13 +1,13 @@
 """Which rows a question is about, and what becomes of those that lack a cell."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from safetyspec.core.diagnostics import Fault
 from safetyspec.core.model import Condition
+from safetyspec.core.records import record
 from safetyspec.core.terms import TRUE, Constant, Term, all_of, apply, columns, conjuncts, leaves
 from safetyspec.models.data import gaps
 from safetyspec.models.data.dataset import Dataset
@@ -16,7 +16,7 @@ from safetyspec.models.rows import Rows
 from safetyspec.models.table import Table
 
 
-@dataclass(frozen=True)
+@record
 class Scope:
     """A condition without the values of its group, which is the same for all groups."""
 

@@ -2,12 +2,12 @@
 
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 from safetyspec.core.diagnostics import Fault
 from safetyspec.core.interval import Array
+from safetyspec.core.records import record
 from safetyspec.models.data.engine import Engine, Type, Unreadable, commas
 from safetyspec.models.data.spellings import Mark
 
@@ -28,7 +28,7 @@ class Field(NamedTuple):
     type: Type = "STRING"
 
 
-@dataclass(frozen=True)
+@record
 class Part:
     """One file, or one table."""
 

@@ -1,12 +1,12 @@
 """Several aggregations in one scan: each row is repeated once a layer, and the layer joins the keys."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from safetyspec.core.records import record
 from safetyspec.models.data.engine import Engine, commas
 
 
-@dataclass(frozen=True)
+@record
 class Stack:
     engine: Engine
     layers: int

@@ -5,7 +5,6 @@ means of other terms, so that a question about the data becomes a question about
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import combinations
 from math import inf, prod
 
@@ -14,6 +13,7 @@ import numpy as np
 from safetyspec.core.diagnostics import Fault
 from safetyspec.core.interval import ROUNDOFF, Array
 from safetyspec.core.number import Number
+from safetyspec.core.records import record
 from safetyspec.core.terms import RELATIONS, TRUE, Apply, Column, Constant, Term, columns
 from safetyspec.models.data.arithmetic import EXACT, STEP, Value
 from safetyspec.models.data.dataset import SQUARES, Dataset
@@ -26,7 +26,7 @@ _LAYER_CELLS = 20_000  # questions share their keys as long as no more combinati
 _TRUTHS = RELATIONS | {"not", "and", "or", "missing"}
 
 
-@dataclass(frozen=True)
+@record
 class Request:
     keys: frozenset[Term]
     means: frozenset[Term] = frozenset()

@@ -6,13 +6,14 @@ the engine reads the plain ones and groups by the odd cells. So Python sees each
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from math import prod
 
 import numpy as np
 
 from safetyspec.core.diagnostics import Fault
 from safetyspec.core.interval import Array
+from safetyspec.core.records import record
 from safetyspec.models.data.engine import commas
 from safetyspec.models.data.readings import Conventions, Reading, Sampled, parsed
 from safetyspec.models.data.source import Source, spelled
@@ -25,7 +26,7 @@ OUTCOMES = 1_000_000
 _SLICED_CUBE = 100  # the most combinations beside which there is room for the slices of a number
 
 
-@dataclass(frozen=True)
+@record
 class Contents:
     reading: Reading
     counts: Mapping[str, int]  # of each spelling that the engine has not read as a number
@@ -33,7 +34,7 @@ class Contents:
     fractions: bool = False  # among those
 
 
-@dataclass(frozen=True)
+@record
 class Cube:
     """Each combination of spellings that occurs, and how often."""
 

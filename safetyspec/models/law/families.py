@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from typing import ClassVar
 
 import numpy as np
@@ -10,13 +10,14 @@ import numpy as np
 from safetyspec.core.diagnostics import Fault
 from safetyspec.core.functions import at_least, both, choose, exp, ln, maximum, power
 from safetyspec.core.number import UNDEFINED, Number
+from safetyspec.core.records import entity
 from safetyspec.models.law import standard as standards
 from safetyspec.models.law.standard import log_gamma, monotone
 
 _ZERO, _ONE, _TWO, _INFINITY = map(Number.exact, (0, 1, 2, np.inf))
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Law(ABC):
     """A named law in one world."""
 
@@ -84,7 +85,7 @@ class _Rated(Law):
         return self.rate
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Exponential(_Rated):
     rate: Number
 
@@ -94,7 +95,7 @@ class Exponential(_Rated):
         return 1 / self.rate, 1 / power(self.rate, _TWO)
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Gamma(_Rated):
     shape: Number
     rate: Number
@@ -107,7 +108,7 @@ class Gamma(_Rated):
         return self.shape / self.rate, self.shape / power(self.rate, _TWO)
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Normal(Law):
     mean: Number
     sd: Number
@@ -129,7 +130,7 @@ class Normal(Law):
         return 1 / self.sd
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Lognormal(Law):
     mu: Number
     sigma: Number
@@ -152,7 +153,7 @@ class Lognormal(Law):
         return 1 / (_positive(x) * self.sigma)
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Uniform(Law):
     low: Number
     high: Number
@@ -176,7 +177,7 @@ class Uniform(Law):
         return 1 / (self.high - self.low)
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Beta(Law):
     a: Number
     b: Number
@@ -192,7 +193,7 @@ class Beta(Law):
         return mean, mean / (1 + self.a / self.b) / (self.a + self.b + 1)
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Weibull(Law):
     shape: Number
     scale: Number
@@ -217,7 +218,7 @@ class Weibull(Law):
         return self.shape / self.scale * power(_positive(x) / self.scale, self.shape - 1)
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Pareto(Law):
     shape: Number
     scale: Number
@@ -245,14 +246,14 @@ class Pareto(Law):
         return self.shape / _positive(x)
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Count(Law):
     """A law of whole numbers, which is its own standard variable."""
 
     continuous = False
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Binomial(Count):
     n: Number
     p: Number
@@ -273,7 +274,7 @@ class Binomial(Count):
         return self.n * self.p, self.n * self.p * (1 - self.p)
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Bernoulli(Count):
     p: Number
 
@@ -289,7 +290,7 @@ class Bernoulli(Count):
         return Binomial(_ONE, self.p).moments()
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Poisson(Count):
     rate: Number
 
@@ -305,7 +306,7 @@ class Poisson(Count):
         return self.rate, self.rate
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Geometric(Count):
     p: Number
 

@@ -1,7 +1,6 @@
 """The line cut at some edges, and how likely each piece is under a law."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from safetyspec.core.functions import at_least, choose, maximum, minimum
 from safetyspec.core.interval import Array, Interval
 from safetyspec.core.joint import Undefined
 from safetyspec.core.number import Number, Reach
+from safetyspec.core.records import entity
 from safetyspec.models.law.families import Law
 
 # What can occur weighs at least this. Its error is half of it, so that it is neither 0 nor taken as known.
@@ -18,7 +18,7 @@ NARROW = 1e-3
 _ORDERINGS = 512
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class Pieces:
     """Each reaches from above `low` up to `high`.
 

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import reduce
 
 from safetyspec.core.diagnostics import listing
+from safetyspec.core.records import record
 from safetyspec.core.terms import (
     FALSE,
     RELATIONS,
@@ -28,7 +28,7 @@ _FORKS = 6  # how many `if`s of one comparison are taken case by case
 _FLIPPED = {">": "<", ">=": "<=", "<": ">", "<=": ">="}
 
 
-@dataclass(frozen=True)
+@record
 class Beyond(Term):
     """That a variable is above an edge, which may read discrete columns and earlier events of this kind."""
 

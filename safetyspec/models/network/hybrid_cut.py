@@ -5,7 +5,7 @@ pmf is a function of it, one more node says which quadrature point of that piece
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cache, cached_property
 from math import prod
 
@@ -17,6 +17,7 @@ from safetyspec.core.interval import Array
 from safetyspec.core.joint import Undefined
 from safetyspec.core.model import Condition
 from safetyspec.core.number import Number
+from safetyspec.core.records import record
 from safetyspec.core.terms import (
     FALSE,
     Apply,
@@ -79,7 +80,7 @@ def pin(world: World, event: Term) -> tuple[str, Constant] | None:
     return (name, at) if found and isinstance(at := found[0], Constant) and np.isfinite(at.value) else None
 
 
-@dataclass(frozen=True)
+@record
 class Question:
     """Terms by what is wanted of them. No alias is left in any."""
 

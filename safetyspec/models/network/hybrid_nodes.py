@@ -1,7 +1,6 @@
 """The nodes of a network that is written in a spec. Their terms may still hold unknowns."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from math import prod
 from typing import NamedTuple, TypeAlias
@@ -12,6 +11,7 @@ from safetyspec.core.diagnostics import Span
 from safetyspec.core.interval import Array
 from safetyspec.core.model import Resolve
 from safetyspec.core.number import Number
+from safetyspec.core.records import entity
 from safetyspec.core.terms import Column, Constant, Term, leaves
 from safetyspec.models.law.families import Law
 from safetyspec.models.network.plan import check_size
@@ -27,7 +27,7 @@ class LawCall(NamedTuple):
         return self.family(*(term.number for term in resolved if isinstance(term, Constant)))
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class PmfNode:
     span: Span
     size: int
@@ -43,7 +43,7 @@ class PmfNode:
         return any(isinstance(leaf, Column) for leaf in leaves(*self.terms))
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class LawNode:
     span: Span
     size: int | None  # if its outcomes are the numbers below this
@@ -55,7 +55,7 @@ class LawNode:
         return [argument for call in self.calls for argument in call.arguments]
 
 
-@dataclass(frozen=True, eq=False)
+@entity
 class EqualsNode:
     span: Span
     size: int | None  # without one, the node is only a name for its term

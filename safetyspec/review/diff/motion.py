@@ -5,11 +5,12 @@ Each edit found on the way has a direction, which the operations above it keep, 
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from math import isclose, prod
 
 from safetyspec.core.diagnostics import Span
 from safetyspec.core.figures import figure
+from safetyspec.core.records import record
 from safetyspec.core.terms import TRUE, Constant, Term, apply
 from safetyspec.review.diff.normal import normal, statistic_of
 from safetyspec.review.diff.version import Version
@@ -41,7 +42,7 @@ _OVER_GROUPS = {"gap": UP, "max": UP, "ratio": DOWN, "min": DOWN}
 _OVER_WORLDS = {"possible": UP, "highest": UP, "cardinality": UP, "necessary": DOWN, "lowest": DOWN}
 
 
-@dataclass(frozen=True)
+@record
 class Edit:
     subject: str
     message: str
@@ -83,7 +84,7 @@ def _direction(old: Constant, new: Constant) -> int | None:
     return UP if new.value > old.value else DOWN if new.value < old.value else EITHER
 
 
-@dataclass(frozen=True)
+@record
 class Motion:
     """Follows expressions that stand in the same place in two versions."""
 

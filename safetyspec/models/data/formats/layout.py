@@ -4,11 +4,11 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
 from safetyspec.core.diagnostics import Fault
+from safetyspec.core.records import record
 from safetyspec.models.data import spellings
 from safetyspec.models.data.source import identity
 
@@ -19,7 +19,7 @@ _TITLES = 40
 _SEP_LINE = re.compile(r'"?sep=(.)"?[\t;,]*\s*', re.IGNORECASE)
 
 
-@dataclass(frozen=True)
+@record
 class Hints:
     """What a spec says about a file."""
 
@@ -42,7 +42,7 @@ class Row(NamedTuple):
         return [cell for cell in self.cells if cell.strip()]
 
 
-@dataclass(frozen=True)
+@record
 class Layout:
     names: tuple[str, ...]  # one for each cell of a row
     above: int  # how many lines come before the rows
