@@ -7,7 +7,8 @@ from xml.etree import ElementTree
 import pytest
 import yaml
 
-from safetyspec.api.checking import check_all, evaluate
+from safetyspec.api.checking import check_all
+from safetyspec.api.evaluating import evaluate
 from safetyspec.reports import RUN, View
 from safetyspec.spec.bind.outline import Options
 

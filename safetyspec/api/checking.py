@@ -11,7 +11,6 @@ import numpy as np
 
 from safetyspec.core import limits
 from safetyspec.core.diagnostics import Diagnostic, Log, suggestion
-from safetyspec.core.evaluation import Evaluation
 from safetyspec.core.records import record
 from safetyspec.core.results import Run, SpecReport
 from safetyspec.engine import rounds
@@ -21,8 +20,6 @@ from safetyspec.spec.bind.outline import Options
 from safetyspec.spec.bind.whole import bind
 from safetyspec.spec.parts import Spec
 from safetyspec.spec.read import read
-from safetyspec.syntax.nodes import argument
-from safetyspec.syntax.parser import parse_query
 
 # Binding takes a few dozen frames for each level that an expression may nest.
 _FRAMES = 60 * limits.NESTING
@@ -107,7 +104,7 @@ def _data(written: draft.Draft) -> list[str]:
     return [each.name for each in written.distributions if isinstance(each.body, draft.Data)]
 
 
-def _unmatched(drafts: Sequence[draft.Draft], options: Options, selection: Selection) -> Iterator[Diagnostic]:
+def unmatched(drafts: Sequence[draft.Draft], options: Options, selection: Selection) -> Iterator[Diagnostic]:
     """What was asked for by name and is in none of the specs."""
     requirements = [each for written in drafts for each in written.requirements]
     values = [name for written in drafts for name in (*_settable(written), *_own(options, written).values)]
@@ -142,9 +139,9 @@ def _all(
     work: Callable[[draft.Draft, Log], SpecReport],
 ) -> tuple[SpecReport, ...]:
     logs = [Log() for _ in paths]
-    drafts = [_read(path, log) for path, log in zip(paths, logs, strict=True)]
+    drafts = [read_safely(path, log) for path, log in zip(paths, logs, strict=True)]
     if logs and not any(log.failed for log in logs):
-        for diagnostic in _unmatched(drafts, options, selection):
+        for diagnostic in unmatched(drafts, options, selection):
             logs[0].add(diagnostic)
     reports = map(work, drafts, logs)
     selected = {"only": selection.only, "tag": selection.tags}
@@ -154,7 +151,7 @@ def _all(
     )
 
 
-def _read(path: Path, log: Log) -> draft.Draft:
+def read_safely(path: Path, log: Log) -> draft.Draft:
     with working(log):
         return read(path, log)
     return draft.Draft(path)
@@ -197,30 +194,3 @@ def lint_all(paths: Sequence[Path], options: Options, strict: bool = False) -> R
         return _report(written, spec, own, strict)
 
     return Run(_all(paths, options, EVERYTHING, review), "lint")
-
-
-def evaluate(path: Path, expressions: Sequence[str], options: Options) -> Evaluation:
-    """Answer questions about a spec's distributions. Its requirements play no part, and may be absent."""
-    from safetyspec.engine.questions import prepare
-
-    reading, log = Log(), Log()
-    written = replace(_read(path, reading), requirements=())
-    for diagnostic in (*reading.diagnostics, *_unmatched([written], options, EVERYTHING)):
-        if diagnostic.code != "no-requirements":
-            log.add(diagnostic)
-    with working(log) as resources:
-        queries = []
-        for number, expression in enumerate(expressions, 1):
-            with log.attempt():
-                queries.append((text := argument(expression, f"expression {number}"), *parse_query(text)))
-        asked = tuple(each for _, items, given in queries for each in (*items, *given))
-        spec, binder = bind(written, options, log, resources, asked)
-        tasks = []
-        for text, items, given in queries:
-            with log.attempt(text.span):
-                tasks.append((text.span, prepare(text, items, given, binder.scope, spec)))
-        if not log.failed:
-            rounds.validate(replace(spec, constraints=tuple(binder.constraints)), log)
-        answers = [] if log.failed else rounds.in_rounds(tasks, spec, log, options.progress)
-        return Evaluation(log.diagnostics, tuple(answers))
-    return Evaluation(log.diagnostics)

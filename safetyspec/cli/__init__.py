@@ -13,7 +13,7 @@ def main() -> NoReturn:
     stop = Stop()
     stop.listen()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # starting its pool costs more than small tables do
-    gc.set_threshold(200_000, 20, 20)  # imports and syntax trees make many objects and next to no garbage
+    gc.set_threshold(1_000_000, 20, 20)  # imports and syntax trees make many objects and next to no garbage
 
     from safetyspec.cli.endings import run
 

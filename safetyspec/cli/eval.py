@@ -28,7 +28,7 @@ def command(
     \b
     safetyspec eval spec.yaml "P(harm)" "accuracy >= 0.9" "decision | gender"
     """
-    from safetyspec.api.checking import evaluate
+    from safetyspec.api.evaluating import evaluate
 
     with options.working("Evaluating", values, data, engine) as binding:
         return evaluate(spec, expressions, binding)

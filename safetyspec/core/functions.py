@@ -24,11 +24,11 @@ from safetyspec.core.number import Number, Operand, Reach, derive
 
 # What two equal numbers can come apart by, relatively, in being enclosed in bounds.
 _ENCLOSING = 10 * ROUNDOFF
-
-Image = Callable[[Interval], Interval]
 # Sides whose rounding error is past this share of 1 and of their size have lost their digits, as a quotient
 # of two underflows has. Calling them equal would pass a bound and its opposite, so they are left undecided.
 _VAGUE = 0.01
+
+Image = Callable[[Interval], Interval]
 
 
 def _apply(
@@ -171,7 +171,7 @@ def at_least(a: Number, b: Operand) -> Number:
     if not all_finite(gap.value + gap.error):
         value = np.where(np.isnan(gap.value) | ~np.isfinite(gap.error), np.nan, value)
     vague: Array = False
-    if np.any(gap.error > _VAGUE):
+    if gap.error > _VAGUE if isinstance(gap.error, float) else (gap.error > _VAGUE).any():
         size = np.maximum(np.abs(a.value), 1.0)
         vague = (np.abs(gap.value) <= gap.error) & (gap.error > _VAGUE * size)
         value = np.where(vague, np.nan, value)

@@ -20,11 +20,17 @@ def impossible(sample: bool) -> Undefined:
 
 def runs(keys: Array) -> tuple[Array, Array]:
     """The order that sorts the rows of `keys`, and where each run of equal rows starts in that order."""
+    order, starts = _sorted(keys)
+    return order, starts.nonzero()[0]
+
+
+def _sorted(keys: Array) -> tuple[Array, Array]:
+    """The order of the rows, and whether each one in that order differs from the one before."""
     order = np.lexsort(keys.T[::-1]) if keys.shape[1] else np.arange(len(keys))
-    ordered = keys[order]
-    starts = np.ones(len(keys), bool)
-    starts[1:] = (ordered[1:] != ordered[:-1]).any(axis=1)
-    return order, np.flatnonzero(starts)
+    ordered, starts = keys[order], np.empty(len(keys), bool)
+    starts[:1] = True
+    np.logical_or.reduce(ordered[1:] != ordered[:-1], axis=1, out=starts[1:])
+    return order, starts
 
 
 def distinct(keys: Array) -> Array:
@@ -34,9 +40,9 @@ def distinct(keys: Array) -> Array:
 
 def identify(keys: Array) -> Array:
     """For each row of `keys`, its rank among the distinct rows."""
-    order, starts = runs(keys)
+    order, starts = _sorted(keys)
     ranks = np.empty(len(keys), np.intp)
-    ranks[order] = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(keys)))
+    ranks[order] = starts.cumsum() - 1
     return ranks
 
 
@@ -70,7 +76,15 @@ class Joint:
         return self._shares(self.weight)
 
     def marginal(self, axes: Sequence[int]) -> "Joint":
-        return Joint.of(self.keys[:, list(axes)], self.weight, self.counts)
+        if (kept := tuple(axes)) == tuple(range(self.keys.shape[1])):
+            return self
+        if kept not in self._marginals:
+            self._marginals[kept] = Joint.of(self.keys[:, list(kept)], self.weight, self.counts)
+        return self._marginals[kept]
+
+    @cached_property
+    def _marginals(self) -> dict[tuple[int, ...], "Joint"]:
+        return {}
 
     def positions(self, axes: Sequence[int]) -> Array:
         """For each row, which row of `marginal(axes)` it went into."""
@@ -93,6 +107,6 @@ class Joint:
         return self._shares(sides)[0]
 
     def _shares(self, weight: Number) -> Number:
-        if not np.any(weight.value > 0):
+        if not (weight.value > 0).any():
             raise impossible(sample=self.counts is not None)
         return weight.shares()

@@ -17,6 +17,7 @@ from safetyspec.core.records import entity
 Operand: TypeAlias = "Number | float | np.ndarray[Any, Any]"
 _REACH = attrgetter("reach")
 AS_GOOD_AS_INFINITE = 1e9  # a quotient over a lost denominator that is at least this large
+_BLOCK = 16  # numpy adds up to so many entries one after another
 _STEADY = 1e-9  # a total that moves by less than this share of itself is as good as constant
 
 
@@ -54,7 +55,7 @@ class Number:
         if isinstance(value, float | int):
             return Number(np.float64(value), np.float64(ROUNDOFF * abs(value) if value % 1 > 0 else 0))
         floats = np.asarray(value, float)
-        return Number(floats, np.where(floats == np.rint(floats), 0.0, ROUNDOFF * np.abs(floats)))
+        return Number(floats, np.where(floats == np.rint(floats), 0.0, ROUNDOFF * abs(floats)))
 
     @staticmethod
     def unknown(low: float, high: float, side: int, sides: int) -> "Number":
@@ -214,8 +215,11 @@ class Number:
 
     def sum_runs(self, starts: Array) -> "Number":
         """The sum of each run of consecutive entries, given where the runs start."""
-        lengths = np.diff(starts, append=len(self))
-        return self._summed(lambda array: np.add.reduceat(array, starts), _pairwise(lengths))
+        if len(starts) == len(self):
+            return self
+        lengths = np.concatenate([starts[1:], [len(self)]]) - starts
+        roundings = lengths - 1 if len(self) <= _BLOCK else _pairwise(lengths)
+        return self._summed(lambda array: np.add.reduceat(array, starts), roundings)
 
     def cumsum(self) -> "Number":
         return self._summed(lambda array: np.cumsum(array, 0), np.arange(len(self)))
@@ -264,9 +268,9 @@ def _added(parts: Interval, add: Callable[[Array], Array], step: Array) -> Inter
 
 def _pairwise(count: Array) -> Array:
     """How many roundings an entry goes through when numpy sums `count` of them: in blocks, then in pairs."""
-    if isinstance(count, int) and count <= 16:
+    if isinstance(count, int) and count <= _BLOCK:
         return max(count - 1, 0)
-    return np.minimum(np.maximum(count - 1, 0), 16 + np.log2(np.maximum(count, 1)))
+    return np.minimum(np.maximum(count - 1, 0), _BLOCK + np.log2(np.maximum(count, 1)))
 
 
 def derive(

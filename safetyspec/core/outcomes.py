@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from decimal import Context, Decimal
+from functools import lru_cache
 
 _DECIMAL = r"(?:[0-9]+(?:_[0-9]{3})*\.?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]{1,9})?"
 _NUMBER = re.compile(rf"[+-]?(?:{_DECIMAL}|inf|infinity)(?: ?%)?", re.IGNORECASE)
@@ -16,6 +17,7 @@ _EXACT = Context(prec=400, Emax=10**10, Emin=-(10**10))
 EPOCH = datetime.date(1970, 1, 1)
 
 
+@lru_cache(1024)
 def key(spelling: str) -> str:
     """The same for all spellings of an outcome: `Köln ` and `KÖLN`, `1` and `1.0`, but not `007` and `7`."""
     text = unicodedata.normalize("NFC", spelling.strip().casefold())

@@ -15,7 +15,7 @@ from safetyspec.core.model import Condition, Model, View, together
 from safetyspec.core.number import UNDEFINED, Number
 from safetyspec.core.records import altered, entity
 from safetyspec.core.terms import OPERATORS, Apply, Constant, Term, Unknown, apply, evaluate, leaves
-from safetyspec.engine import fillings, groups, overall
+from safetyspec.engine import fillings, groups
 from safetyspec.engine.atlas import unknowns
 from safetyspec.engine.filled import Filled
 from safetyspec.engine.reading import Reading, merged
@@ -136,9 +136,15 @@ class Evaluator:
     def _compute(self, leaf: Compound) -> Reading:
         setting = self.setting
         if isinstance(leaf, Overall):
+            from safetyspec.engine import overall
+
             return self._shared(leaf, (), lambda: overall.read(leaf, setting))
-        if fillings.needed(setting.spec) or not (self.world or isinstance(leaf, Named)):
+        # What one group or one confidence level gets is of no use to another requirement.
+        own = (setting.within or setting.evaluator) and not (self.world or isinstance(leaf, Named))
+        if own or fillings.needed(setting.spec):
             return self._afresh(leaf)
+        if not self.world:
+            return self._shared(leaf, (), lambda: self._afresh(leaf))
         key = "unknowns", leaf, setting.given, setting.within
         if (names := setting.shared.get(key)) is None:
             names = setting.shared[key] = unknowns([leaf], setting)

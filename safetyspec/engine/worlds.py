@@ -12,7 +12,7 @@ from safetyspec.core.number import UNDEFINED, Number
 from safetyspec.core.records import record
 from safetyspec.core.results import Json, Verdict
 from safetyspec.core.terms import TRUE, Apply, Term, apply
-from safetyspec.engine import advice, search
+from safetyspec.engine import search
 from safetyspec.engine.atlas import Atlas
 from safetyspec.engine.boxes import Box
 from safetyspec.engine.reading import verdict
@@ -172,6 +172,8 @@ def survey(claim: Term, subject: Term | None, setting: "Setting", provided: Term
     if atlas.is_one_world:
         only = setting.at({})
         return Survey(verdict(only.number(claim)), only)
+    from safetyspec.engine import advice
+
     ruling = inquiry.rule(atlas.roots, search.PROOF)
     if ruling == Ruling("pass", None):
         raise Vacuous

@@ -123,7 +123,8 @@ def _valued(result: Result, subject: Reading, requirement: Requirement, evaluato
         if not math.isnan(bound.value):
             bounds.append((relation, float(bound)))
             # What the verdict treats as equal must not print on the other side of the bound.
-            if functions.equal(point, Number(bound.value, bound.error)).value == 1:
+            near = not abs(value - bound.value) > 2 * (point.error + bound.error)
+            if near and functions.equal(point, Number(bound.value, bound.error)).value == 1:
                 value = float(bound)
     in_bits = requirement.subject is None or _in_bits(requirement.subject.term)
     return altered(

@@ -68,11 +68,11 @@ class Rows:
                     np.column_stack([keys[source], key])[~truth.is_zero],
                 )
             else:
-                keys = np.column_stack([keys, rows._distinct(term, values)])
+                keys = np.concatenate([keys, rows._distinct(term, values)[:, None]], 1)
         return Joint.of(keys, rows.weight, rows.counts)
 
     def _distinct(self, term: Term, values: Number) -> Array:
-        if values.reach is None and not np.any(values.error):
+        if values.reach is None and not values.error.any():
             return values.value + 0.0
         order = np.argsort(values.value, kind="stable")
         ordered = values[order]
@@ -92,7 +92,7 @@ class Rows:
 
     @property
     def p(self) -> Number:
-        if not np.any(self.weight.value > 0):
+        if not (self.weight.value > 0).any():
             raise impossible(sample=self.counts is not None)
         return self.weight.shares()
 

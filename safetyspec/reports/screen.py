@@ -28,7 +28,7 @@ _IN_ASCII = dict(
 
 def cells(text: str) -> int:
     """The columns that a terminal gives this text."""
-    if text.isascii():
+    if max(text, default="") < "\xad":  # each character before the soft hyphen takes one
         return len(text)
     from rich.cells import cell_len
 
@@ -50,7 +50,7 @@ class Screen:
     def legible(self, text: str) -> str:
         """Text as it will be printed, so that it can be measured."""
         text = plain(text)
-        if text.isascii():
+        if max(text, default="") < "\xad":  # each character before the soft hyphen takes one
             return text
         encoding = self.view.encoding
         spelled = (sign if sign.encode(encoding, "ignore") else _IN_ASCII.get(sign, sign) for sign in text)

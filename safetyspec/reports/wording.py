@@ -10,16 +10,16 @@ from safetyspec.core.results import HarmSummary, Result, Run, SpecReport, Waiver
 
 HARM_COLUMNS = ("harm", "cost", "threshold", "probability", "risk")
 
-_BREAK = re.compile(r"\r\n|[\t\n\r\u2028\u2029]")
+_BREAK = r"\r\n|[\t\n\r\u2028\u2029]"
 # Controls, the marks that reorder a line, and what UTF-8 or XML cannot hold.
-_UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_UNSAFE = r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 
 
 def plain(text: str) -> str:
     """One line, on which every character that could command a terminal or spoil a file is spelled out."""
     if text.isprintable():
         return text
-    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], _BREAK.sub(" ", text))
+    return re.sub(_UNSAFE, lambda found: ascii(found[0])[1:-1], re.sub(_BREAK, " ", text))
 
 
 def titled(spec: SpecReport) -> Iterator[tuple[str, Result]]:

@@ -1,6 +1,5 @@
 """A spec's text, as lines to point at and as YAML events."""
 
-import json
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -43,7 +42,7 @@ class Source:
         self.file = file
         self.text = _soften(text.replace("\r\n", "\n").replace("\r", "\n"))
         self.lines = [*self.text.split("\n"), ""]  # the last mark may be past the last line
-        if found := re.search(_UNPRINTABLE, self.text):
+        if not all(map(str.isprintable, self.lines)) and (found := re.search(_UNPRINTABLE, self.text)):
             row = self.text.count("\n", 0, found.start())
             span = self.span(row, self.lines[row].index(found[0]))
             raise Fault("unprintable", f"a spec cannot hold {character(found[0])}", span, "delete it")
@@ -69,6 +68,8 @@ class Source:
     def _is_json(self) -> bool:
         if not self.text.lstrip().startswith(("{", "[")):
             return False
+        import json
+
         try:
             json.loads(self.text, parse_int=bool, parse_float=bool)
         except (ValueError, RecursionError):
@@ -77,6 +78,8 @@ class Source:
 
     def _json_events(self) -> Iterator[Event]:
         """YAML parsers refuse some JSON: tabs, surrogate pairs, long keys, a colon on the next line."""
+        import json
+
         tokens = re.compile(_JSON_TOKEN).finditer
         for row, line in enumerate(self.lines):
             for found in tokens(line):

@@ -12,7 +12,8 @@ _SYNONYMS = {"==": "=", "≠": "!=", "≤": "<=", "≥": ">=", "_||_": "⊥", "�
 
 # `\w` leaves out the vowel signs of many scripts, so a word takes in all that is not a known sign,
 # and `stray` then finds what does not belong.
-_LETTER = r"[^\s\x00-/:-@\[-^`{-\x7f≠≤≥⊥−→]"
+# The signs are ruled out one by one, because a set that holds them takes a millisecond to compile.
+_LETTER = r"(?:[0-9A-Za-z_]|(?!≠)(?!≤)(?!≥)(?!⊥)(?!−)(?!→)[^\s\x00-\x7f])"
 _PART = rf"{_LETTER}+|`(?:[^`]|``)++`"
 _DIGITS = r"[0-9]++(?:_[0-9]++)*+"
 _EXPONENT = r"(?:[eE][+-]?[0-9]++)"

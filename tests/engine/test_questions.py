@@ -1,6 +1,6 @@
 import pytest
 
-from safetyspec.api.checking import evaluate
+from safetyspec.api.evaluating import evaluate
 from safetyspec.spec.bind.outline import Options
 
 SPEC = """

@@ -55,6 +55,8 @@ def bind(declared: draft.Requirement, scope: Scope, sources: Mapping[str, Source
 
 
 def _samples(requirement: Requirement, sources: Mapping[str, Source]) -> list[str]:
+    if not any(source.outline.sample for source in sources.values()):
+        return []
     terms = terms_in((requirement.claim, requirement.given, requirement.for_each))
     read = (
         place.source
