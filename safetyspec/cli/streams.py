@@ -2,7 +2,6 @@
 
 import errno
 import os
-import shutil
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -13,6 +12,16 @@ from safetyspec.reports import View
 
 class Closed(Exception):
     """Standard output takes no more."""
+
+
+def _width() -> int:
+    """As `shutil.get_terminal_size` has it, which would load three compression libraries to say so."""
+    with suppress(KeyError, ValueError):
+        if (columns := int(os.environ["COLUMNS"])) > 0:
+            return columns
+    with suppress(OSError):
+        return os.get_terminal_size(1).columns or 80
+    return 80
 
 
 def view_of(stream: TextIO | None, verbosity: int = 0) -> View:
@@ -26,7 +35,7 @@ def view_of(stream: TextIO | None, verbosity: int = 0) -> View:
     )
     return View(
         verbosity=verbosity,
-        width=shutil.get_terminal_size().columns,
+        width=_width(),
         colour=(attended or forced) and not os.environ.get("NO_COLOR"),
         encoding=getattr(stream, "encoding", None) or "utf-8",
         folder=str(folder),

@@ -162,7 +162,9 @@ class Binder:
         """Those of the distributions that are sound and are not waiting for the expression at hand."""
         found = []
         for name, declared in self.distributions.items():
-            if ("distribution", name) not in self._doing:
+            if isinstance(known := self._done.get(("distribution", name)), Namespace):
+                found.append(known)
+            elif ("distribution", name) not in self._doing:
                 with self.log.attempt(declared.span):
                     found.append(self.namespace(name))
         return found

@@ -31,6 +31,8 @@ def resolve(name: Name, scope: Scope, want: Want) -> Variable:
     found = readings(name, scope)
     if not found:
         raise unknown_name(name, scope)
+    if len(found) == 1:
+        return found[0].variable
     fitting = [each for each in found if _fits(each, want)] or found
     best = [each for each in fitting if not each.spare] or fitting[:1]
     if len({each.variable.term for each in best}) > 1:

@@ -63,7 +63,8 @@ class Namespace:
 
     def holders(self, outcome: str) -> list[tuple[Variable, int]]:
         """The variables that have an outcome that may be written bare, with its position in each."""
-        found = self._by_outcome.get(outcomes.key(outcome), ())
+        if not (found := self._by_outcome.get(outcomes.key(outcome))):
+            return []
         return [
             (each, code)
             for each in found

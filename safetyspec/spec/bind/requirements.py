@@ -12,7 +12,7 @@ from safetyspec.spec.bind.names import EVERY_HARM
 from safetyspec.spec.bind.scope import Scope
 from safetyspec.spec.claims import Measure, measures, terms_in
 from safetyspec.spec.parts import Requirement, Source, dependencies
-from safetyspec.syntax.tree import Call, Comparison, Expression, Name, Within, walk
+from safetyspec.syntax.tree import Call, Comparison, Expression, Name, Numeral, Within, walk
 
 MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "=", "!=": "!="}
 Bounds = tuple[tuple[str, Term], ...]
@@ -114,6 +114,11 @@ def _subject(expression: Expression, claim: Term, scope: Scope) -> tuple[Variabl
         slack, expression = scope.number(expression.tolerance), expression.claim
     if not isinstance(expression, Comparison):
         return None, ()
+    match expression.operands, claim:  # the usual claim, whose sides need not be bound again
+        case (_, Numeral()), Apply("<" | "<=" | ">" | ">=" as relation, (Measure() as side, bound)) if (
+            not slack
+        ):
+            return Variable("", side), ((relation, bound),)
     try:
         terms, dates = scope.ordered(expression.operands)
     except Fault:  # an equality of outcomes has no value
