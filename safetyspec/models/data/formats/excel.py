@@ -18,7 +18,7 @@ def open_workbook(path: Path, label: str, hints: Hints, engine: DuckDB) -> Part:
     try:
         from python_calamine import CalamineError, CalamineWorkbook
     except ImportError:
-        hint = "pip install 'safetyspec[excel]', or save the sheet as CSV"
+        hint = "install the excel extra (pip install python-calamine), or save the sheet as CSV"
         raise Fault("missing-extra", f"reading {label} needs the excel extra", hint=hint) from None
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:

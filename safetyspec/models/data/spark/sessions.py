@@ -41,7 +41,7 @@ def _require(module: str) -> Any:
     try:
         return import_module(module)
     except ImportError:
-        hint = "install it with: pip install 'safetyspec[spark]'"
+        hint = "install the spark extra: pip install 'pyspark[connect]>=4'"
         raise Fault("missing-extra", "reading data with Spark needs the spark extra", hint=hint) from None
 
 
