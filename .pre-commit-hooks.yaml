@@ -7,6 +7,8 @@
   language: python
   pass_filenames: false
   always_run: true
+  stages: [pre-commit, pre-merge-commit, pre-push, manual]
+  minimum_pre_commit_version: "3.2.0"  # the first with these names of stages
 
 - id: safetyspec-lint
   name: safetyspec lint
@@ -15,3 +17,5 @@
   language: python
   pass_filenames: false
   always_run: true
+  stages: [pre-commit, pre-merge-commit, pre-push, manual]
+  minimum_pre_commit_version: "3.2.0"  # the first with these names of stages

@@ -68,9 +68,9 @@ REFUSED = {
     "nodes, in rows": lambda: SMALL + "metadata:\n" + "  - [a, b, 1]\n" * (MANY // 4),
     "nodes, in JSON": lambda: '{"metadata": [' + '{"a":1},' * (MANY // 3) + "1]}",
     "worlds": worlds,
-    "groups in a table": lambda: counts(10_001, {"require": "P(y) <= 1", "for_each": "g"}),
-    "groups in data": lambda: data({"require": "accuracy >= 0", "for_each": "id"}),
-    "groups in a gap": lambda: data("gap(accuracy by id) <= 1"),
+    "groups in a table": lambda: counts(10_001, {"require": "P(y) <= 0.9", "for_each": "g"}),
+    "groups in data": lambda: data({"require": "accuracy >= 0.1", "for_each": "id"}),
+    "groups in a gap": lambda: data("gap(accuracy by id) <= 0.9"),
     "cells, declared": declared_cells,
     "cells, in inference": inferred_cells,
 }

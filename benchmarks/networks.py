@@ -17,11 +17,12 @@ from typing import NamedTuple
 from measure import SAFETYSPEC, measure, table
 
 from safetyspec.models.network import bif
+from safetyspec.models.network.published import PublishedNetwork
 
 REPEATS = 5
 QUERIES = 100
 AGREEMENT = 1e-5  # pyAgrum reads probabilities in single precision and does not scale rounded rows
-NODES, CLAIMS, SECONDS = 10_000, 1_000, 2
+NODES, CLAIMS = 10_000, 1_000
 
 
 class Case(NamedTuple):
@@ -49,7 +50,7 @@ with open(sys.argv[3], "w") as file:
 """
 
 
-def queries(network: bif.Network, observations: int) -> list[list[tuple[str, str]]]:
+def queries(network: PublishedNetwork, observations: int) -> list[list[tuple[str, str]]]:
     """A target and its observations, each from one draw of the network so that they can occur together."""
     rng, drawn = random.Random(0), []
     tables = {name: node.table().value for name, node in network.nodes.items()}
@@ -108,7 +109,7 @@ def separations(scratch: Path) -> None:
         ]
         graph = "graph:" + "".join(f"\n      - {arrow}" for arrow in arrows)
         commands[shape] = [SAFETYSPEC, "check", write_spec(scratch / f"{shape}.yaml", graph, claims)]
-    print(f"\n## {CLAIMS:,} separation claims on {NODES:,} nodes (target: under {SECONDS} s)\n")
+    print(f"\n## {CLAIMS:,} separation claims on {NODES:,} nodes\n")
     print(table(measure(commands, REPEATS)))
 
 

@@ -1,9 +1,13 @@
-"""Whether ten times the requirements, cells, nodes, groups or worlds costs about ten times as much."""
+"""Whether ten times the size costs at most ten times the time and the memory: scaling.py [CASE...]."""
 
-import tempfile
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import chdir
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from measure import SAFETYSPEC, measure
+from measure import SAFETYSPEC, run
 
 
 def requirements(count):
@@ -51,23 +55,44 @@ def worlds(count):
     return [f"possibilities: {{p: {{possible: [{values}]}}}}", coin, "requirements: [P(heads) <= 1]"]
 
 
-SIZES = {requirements: 1_000, cells: 10_000, nodes: 1_000, groups: 1_000, worlds: 10_000}
+def write_spec(lines, count):
+    Path("specs").mkdir()
+    Path("specs/main.yaml").write_text("\n".join(lines(count)))
+
+
+def write_job(name, usual, count):
+    import jobs
+    import numpy as np
+
+    jobs.JOBS[name](np.random.default_rng(0), count / usual)
+
+
+MODELS = {requirements: 1_000, cells: 10_000, nodes: 1_000, groups: 1_000, worlds: 10_000}
+# Those of jobs.py, each with the size to start from, and its size at a scale of 1.
+DATA = {"columns": (100, 500), "specs": (100, 100), "distributions": (100, 200)}
+CASES = {
+    **{lines.__name__: (partial(write_spec, lines), size) for lines, size in MODELS.items()},
+    **{name: (partial(write_job, name, usual), size) for name, (size, usual) in DATA.items()},
+}
+
+
+def cost(write, count):
+    with TemporaryDirectory() as folder, chdir(folder):
+        with ProcessPoolExecutor(1) as pool:  # or the data would count towards the check's peak memory
+            pool.submit(write, count).result()
+        return run([SAFETYSPEC, "check", "specs"])
 
 
 def main():
-    print("| | Size | CPU (s) | At ten times that (s) | Ratio |\n|---|--:|--:|--:|--:|")
-    with tempfile.TemporaryDirectory() as folder:
-        for write, size in SIZES.items():
-            commands = {}
-            for count in (size, 10 * size):
-                path = Path(folder, f"{count}.yaml")
-                path.write_text("\n".join(write(count)))
-                commands[str(count)] = [SAFETYSPEC, "check", path]
-            small, large = (cost.cpu for cost in measure(commands, repeats=1).values())
-            print(
-                f"| {write.__name__} | {size:,} | {small:.2f} | {large:.2f} | {large / small:.1f} |",
-                flush=True,
-            )
+    print("| | Size | Wall (s) | At ten times that | Ratio | Peak (MiB) | At ten times that |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
+    for name in sys.argv[1:] or CASES:
+        write, size = CASES[name]
+        small, large = cost(write, size), cost(write, 10 * size)
+        times = f"{small.wall:.1f} | {large.wall:.1f} | {large.wall / small.wall:.1f}"
+        print(
+            f"| {name} | {size:,} | {times} | {small.mebibytes:,.0f} | {large.mebibytes:,.0f} |", flush=True
+        )
 
 
 if __name__ == "__main__":

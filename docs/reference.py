@@ -4,7 +4,8 @@ import inspect
 import math
 from pathlib import Path
 
-from safetyspec.statistics import FAMILIES, STATISTICS
+from safetyspec.statistics import FAMILIES
+from safetyspec.statistics.registry import every_statistic
 
 PAGE = Path(__file__).with_name("statistics.md")
 INTRODUCTION = """\
@@ -22,10 +23,28 @@ Every statistic works on every kind of distribution that holds what it needs, an
   `H(y | x = a)`. `;` separates sets of variables; without one, each comma does.
 - The sides of a divergence are variables (`live.region || train.region`) or whole distributions, and their
   outcomes are matched by name. `PSI(live.score || train.score, bins = 10)` first cuts two numbers at the
-  quantiles of the second; a value on which several quantiles fall gets a bin of its own.
+  quantiles of the second; a value on which several quantiles fall gets a bin of its own. If such ties
+  leave fewer than half of the bins with any of the second side, as in a column that is mostly 0, its other
+  values are cut at their own quantiles to make up the number. Such a bin also takes what a 32-bit
+  float would round its value to.
+- `smooth = 0.5` adds that many rows to each outcome or bin of either side, in each sample. A divergence that
+  does not pass names the outcomes that add most to it, but for those of a column whose values may be private.
+- `ks(p || q)` and `wasserstein` hold each side's distinct values in memory, up to 5 million, and do not take
+  a continuous variable of a law or a network.
 - A prediction statistic reads the distribution's `label`, `prediction` and `score`, or takes them as
-  arguments: `auc - auc(score = champion_score)`. All but `accuracy` and `error_rate` set the positive class
-  against the rest.
+  arguments: `auc - auc(score = champion_score)`. `accuracy`, `error_rate`, `kappa`, `mcc` and those with
+  `average = macro` count every class. The others set the positive class against the rest, or the one that
+  `class` names: `recall(class = urgent)`.
+- A model with several classes may have a score for each: `score: {cat: p_cat, dog: p_dog, fox: p_fox}`. Every
+  class of the label needs one. A statistic of one score, such as `auc(class = fox)`, reads that class's.
+  `top_k_accuracy` compares every pair of scores, which limits it to about 100 classes.
+- `spearman`, `calibration_slope`, and the confidence bounds of `average_precision` and of operating points
+  hold the distinct scores in memory, up to 5 million. `spearman`, `calibration_slope` and `average_precision`
+  do not take a continuous variable of a law or a network.
+- `risk`, `harm` and `cost` take the roles too, so that two models' costs compare:
+  `risk - risk(prediction = champion) <= 0`. The argument replaces the role, and the variable that plays it,
+  in the harms and in `define`. If a harm would stay the same because it reads what lies behind the role,
+  such as `score < 0.5` for `not prediction`, that is an error.
 """
 
 
@@ -44,9 +63,8 @@ def row(statistic):
 def page():
     lines = [INTRODUCTION]
     for family in FAMILIES:
-        own = dict.fromkeys(
-            each for each in STATISTICS.values() if each.function.__module__ == family.__name__
-        )
+        own = [each for each in every_statistic() if each.function.__module__ == family.__name__]
+        own.sort(key=lambda each: each.function.__code__.co_firstlineno)
         title = family.__doc__.splitlines()[0].removesuffix(".")
         lines += [f"## {title}", "", "| Statistic | Meaning | Range |", "|---|---|---|", *map(row, own), ""]
     return "\n".join(lines)

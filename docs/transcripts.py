@@ -3,7 +3,7 @@
 A page's blocks run in order, in a git repository that holds `specs/`, `holdout.csv` and a `spec.yaml`:
 
 - `yaml`: a spec, saved as `spec.yaml` or as its first line says. Unless a transcript follows, it must pass.
-  One that names a data file, or is only a part of a spec, must pass `lint`.
+  One that names a data file, is a policy, or is only a part of a spec, must pass `lint`.
 - `console`: a command, and the output that is refreshed.
 - `sh`, and `yaml` for a CI system: no `safetyspec` command in it may end in an error.
 - `python`: a program.
@@ -28,6 +28,7 @@ from safetyspec.cli.signals import Stop
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+REGRESSION = ROOT / "safetyspec" / "statistics" / "regression.py"
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.S | re.M)
 COMMAND = re.compile(r"^(?: *- (?:run: )?)?(safetyspec .*)", re.M)
 SETTINGS = {"COLUMNS": "80", "NO_COLOR": "1", "CI_MERGE_REQUEST_DIFF_BASE_SHA": "HEAD^"}
@@ -69,7 +70,7 @@ def example(block):
         spec(text, is_shown=following is not None and following[1] == "console")
     elif kind == "python":
         # A new statistic is shown as it would stand in its family's module.
-        module = "from safetyspec.statistics.predictions import *\n" * text.startswith("@statistic")
+        module = REGRESSION.read_text("utf-8") * text.startswith("@statistic")
         subprocess.run([sys.executable, "-c", module + text], check=True)
     else:
         assert not re.search(r"PASS|FAIL|WEAKER|error\[", text), f"output goes in a console block:\n{text}"
@@ -78,7 +79,7 @@ def example(block):
 
 def hooks(text):
     """The commands that pre-commit would run for this configuration."""
-    if not text.startswith("repos:"):
+    if not re.search("^repos:", text, re.MULTILINE):
         return []
     entries = {
         each["id"]: each["entry"] for each in yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
@@ -90,14 +91,17 @@ def hooks(text):
 def spec(text, is_shown):
     name = found[1] if (found := re.match(r"# (\S+\.yaml)\n", text)) else "spec.yaml"
     written = yaml.load(text, yaml.BaseLoader)
-    is_whole = "requirements" in written and len(written) > 1
+    is_whole = written.keys() & {"requirements", "include"} and len(written) > 1
     if not is_whole:
         sections, keys = (written, {}) if written.keys() <= SECTIONS else ({}, written)
         rest = {"distributions": {"rows": {"data": "rows.csv", **keys}}, "requirements": ["count > 9"]}
         text = yaml.safe_dump(rest | sections, width=1000)
     Path(name).write_text(text, encoding="utf-8")
     if not is_shown:
-        output(f"safetyspec {'lint' if re.search(r'[ {]data:', text) else 'check'} {name}", codes=(0,))
+        output(
+            f"safetyspec {'lint' if re.search(r'[ {]data:|(?m:^policy:)', text) else 'check'} {name}",
+            codes=(0,),
+        )
 
 
 def output(line, codes=(0, 1, 3)):

@@ -15,9 +15,10 @@ requirements:
   # A high rating means about the same in both groups...
   same-meaning: gap(precision by race) <= 5%
 
-  # ...but its mistakes fall unevenly. With different base rates, no imperfect model can have both.
-  same-mistakes: gap(fpr by race) <= 5%
-  race-blind: independent(rated; race | reoffended) within 0.005 bits
+  # ...but its mistakes fall unevenly. With different base rates, no imperfect model evens out all three.
+  same-false-alarms: gap(fpr by race) <= 5%
+  same-misses: gap(fnr by race) <= 5%
+  equal-odds: independent(rated; race | reoffended) within 0.005 bits
 
   # One result for each group, so that a good average cannot hide a bad one.
   few-missed:

@@ -45,7 +45,7 @@ requirements:
   rare-harm: P(harm) <= 2.5%
   bounded-risk: risk <= 200
   # The arrows prove this, whatever the numbers turn out to be.
-  gender-blind: independent(decision; gender | repays)
+  equal-odds: independent(decision; gender | repays)
   # Limits on the ignorance itself: it may move the accuracy by 3 points at most ...
   known-well-enough: highest(accuracy) - lowest(accuracy) <= 0.03
   # ... and there is no world in which over 15% of the applicants are refused.

@@ -47,4 +47,4 @@ requirements:
   bounded-risk: risk <= 200
   mild-refusal: not possible(harm(lost_customer))
   predictable:  H(approval | employment) <= 0.9 bits
-  gender-blind: independent(decision; gender | repays)
+  equal-odds:   independent(decision; gender | repays)

@@ -7,7 +7,7 @@ from pathlib import Path
 import yaml
 
 from safetyspec.api.checking import check_all
-from safetyspec.spec.bind.outline import Options
+from safetyspec.spec.bind.interface import Options
 
 
 def check(spec, **options):
@@ -36,4 +36,5 @@ def results(spec, *claims):
 
 
 def values(spec, *expressions):
-    return [result.value for result in results(spec, *(f"0 + {each} <= inf" for each in expressions))]
+    """The value of each. A power has no known range, so no claim is refused as vacuous."""
+    return [result.value for result in results(spec, *(f"({each}) ^ 1 <= 0" for each in expressions))]

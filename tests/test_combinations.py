@@ -9,8 +9,8 @@ import yaml
 
 from safetyspec.api.checking import check_all
 from safetyspec.api.evaluating import evaluate
-from safetyspec.reports import RUN, View
-from safetyspec.spec.bind.outline import Options
+from safetyspec.reports import RUN, Display
+from safetyspec.spec.bind.interface import Options
 
 NAMES = ("young", "ill", "flagged")
 COUNTS = dict(zip(product((1, 0), repeat=3), (320, 80, 40, 360, 240, 60, 90, 810), strict=True))
@@ -112,7 +112,7 @@ def written(folder, distribution, requirements):
 def run(folder, distribution, requirements):
     """The report, once every format has shown it."""
     found = check_all([written(folder, distribution, requirements)], Options())
-    texts = {name: RUN.render(name, found, View(verbosity=1)) for name in RUN.renderers}
+    texts = {name: RUN.render(name, found, Display(verbosity=1)) for name in RUN.renderers}
     assert json.loads(texts["json"])["verdict"] == found.verdict
     assert json.loads(texts["sarif"])["runs"]
     assert ElementTree.fromstring(texts["junit"]).find(".//testcase") is not None

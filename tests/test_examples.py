@@ -7,10 +7,11 @@ from pathlib import Path
 import pytest
 
 from safetyspec.api.checking import check_all
-from safetyspec.spec.bind.outline import Options
+from safetyspec.api.discovery import find_specs
+from safetyspec.spec.bind.interface import Options
 
 ROOT = Path(__file__).parents[1]
-SPECS = sorted((ROOT / "specs").rglob("*.yaml"))
+SPECS = find_specs([ROOT / "specs"])
 TRANSCRIPTS = runpy.run_path(ROOT / "docs" / "transcripts.py")
 PAGES = TRANSCRIPTS["PAGES"]
 

@@ -1,1 +1,1 @@
-"""What the command line and Python callers both ask of safetyspec."""
+"""The operations behind both the command line and the Python interface."""

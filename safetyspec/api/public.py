@@ -1,27 +1,41 @@
-"""What `import safetyspec` offers. It prints nothing, and changes nothing that the process shares."""
+"""Define what `import safetyspec` offers. It prints nothing, and changes no state of the process."""
 
 import math
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal, SupportsFloat
+from typing import TYPE_CHECKING, Any, Literal, SupportsFloat
 
 from safetyspec.core.diagnostics import Diagnostic
 from safetyspec.core.results import Gate, HarmSummary, Result, Run, SpecReport
-from safetyspec.reports import RUN, View
+from safetyspec.reports import RUN, Display
+from safetyspec.reports.escaping import masked
+
+if TYPE_CHECKING:
+    from safetyspec.spec.bind.interface import Options
+
+Engine = Literal["duckdb", "spark"] | None
 
 
 class SpecError(Exception):
-    """The spec, a file that it reads or an argument is wrong. `diagnostics` says where and why."""
+    """The spec, a file that it reads or an argument is wrong. `diagnostics` says where and why.
+
+    >>> try:
+    ...     check("absent.yaml")
+    ... except SpecError as error:
+    ...     print([found.code for found in error.diagnostics])
+    ['missing-file']
+    """
 
     def __init__(self, diagnostics: Iterable[Diagnostic]) -> None:
-        self.diagnostics = tuple(diagnostics)
+        self.diagnostics = tuple(map(_masked, diagnostics))
         super().__init__(self.diagnostics)
 
     def __str__(self) -> str:
         errors = tuple(found for found in self.diagnostics if found.level == "error")
-        return RUN.render("terminal", Run((SpecReport("", diagnostics=errors),), "lint"), View()).rstrip()
+        return RUN.render("terminal", Run((SpecReport("", diagnostics=errors),), "lint"), Display()).rstrip()
 
 
 class Report:
@@ -56,7 +70,7 @@ class Report:
         return tuple(found for spec in self._run.specs for found in spec.diagnostics)
 
     def to_dict(self) -> dict[str, Any]:
-        """The JSON report, as `json.loads` would give it."""
+        """Return the JSON report, as `json.loads` would give it."""
         from safetyspec.reports.json import document
 
         return document(self._run)
@@ -65,14 +79,14 @@ class Report:
         """Unless the gate is open, raise an `AssertionError` that says what did not pass, and why."""
         __tracebackhide__ = True  # pytest then points at the caller
         if not self.passed:
-            unmet = RUN.render("terminal", self._run, View(verbosity=-1)).rstrip()
+            unmet = RUN.render("terminal", self._run, Display(verbosity=-1)).rstrip()
             raise AssertionError(f"the verdict is {self.verdict}\n\n{unmet}")
 
     def __bool__(self) -> bool:
         return self.passed  # or `assert check(...)` could never fail
 
     def __str__(self) -> str:
-        return RUN.render("terminal", self._run, View()).rstrip()
+        return RUN.render("terminal", self._run, Display()).rstrip()
 
     def __repr__(self) -> str:
         from safetyspec.reports.wording import tally
@@ -93,7 +107,7 @@ def check(
     only: str | Iterable[str] = (),
     tags: str | Iterable[str] = (),
     strict: bool = False,
-    engine: Literal["duckdb", "spark"] | None = None,
+    engine: Engine = None,
 ) -> Report:
     """Evaluate the requirements of one spec.
 
@@ -109,32 +123,67 @@ def check(
 
     Raises:
         SpecError: The spec, its inputs or these arguments are wrong. A requirement that fails raises nothing.
+
+    Examples:
+        >>> from tempfile import TemporaryDirectory
+        >>> with TemporaryDirectory() as folder:
+        ...     spec = Path(folder, "coin.yaml")
+        ...     _ = spec.write_text('''
+        ...         values: {floor: 0.4}
+        ...         distributions: {coin: {variables: side, counts: {heads: 48, tails: 52}}}
+        ...         requirements: {fair: P(side = heads) >= floor}
+        ...     ''')
+        ...     report, stricter = check(spec), check(spec, values={"floor": 0.5})
+        >>> report.verdict, stricter.verdict
+        ('pass', 'fail')
+        >>> [(result.id, result.value) for result in report.results]
+        [('fair', 0.48)]
+        >>> stricter.raise_for_verdict()  # doctest: +ELLIPSIS
+        Traceback (most recent call last):
+        AssertionError: the verdict is fail...
     """
-    from safetyspec.api.checking import Selection, check_all
-    from safetyspec.spec.bind.outline import Options
+    from safetyspec.api.checking import check_all
+    from safetyspec.api.preparing import RequirementFilter
 
     __tracebackhide__ = True
+    options = options_of(data, values, engine)
+    report = Report(
+        check_all([Path(spec)], options, RequirementFilter(as_tuple(only), as_tuple(tags)), strict)
+    )
+    if report.verdict == "error":
+        raise SpecError(report.diagnostics)
+    return report
+
+
+def options_of(
+    data: Mapping[str, object] | None, values: Mapping[str, SupportsFloat] | None, engine: Engine
+) -> "Options":
+    """Validate the arguments that stand for `--data`, `--set` and `--engine`."""
+    from safetyspec.spec.bind.interface import Options
+
     if engine not in (None, "duckdb", "spark"):
         raise _misuse(f'there is no engine "{engine}"', "the engines are duckdb and spark")
-    options = Options(
-        values={name: _number(name, value) for name, value in (values or {}).items()},
+    return Options(
+        values={name: finite_number(name, value) for name, value in (values or {}).items()},
         data={
             name: Path(source) if isinstance(source, str | os.PathLike) else source
             for name, source in (data or {}).items()
         },
         engine=engine,
     )
-    report = Report(check_all([Path(spec)], options, Selection(_words(only), _words(tags)), strict))
-    if report.verdict == "error":
-        raise SpecError(report.diagnostics)
-    return report
 
 
-def _words(words: str | Iterable[str]) -> tuple[str, ...]:
+def _masked(found: Diagnostic) -> Diagnostic:
+    """Mask passwords, since loggers print an exception's arguments."""
+    span = found.span and found.span._replace(source=masked(found.span.source))
+    return replace(found, message=masked(found.message), hint=found.hint and masked(found.hint), span=span)
+
+
+def as_tuple(words: str | Iterable[str]) -> tuple[str, ...]:
     return (words,) if isinstance(words, str) else tuple(words)
 
 
-def _number(name: str, value: object) -> float:
+def finite_number(name: str, value: object) -> float:
     is_truth = isinstance(value, bool) or getattr(getattr(value, "dtype", None), "kind", None) == "b"
     with suppress(TypeError, ValueError, OverflowError):  # an array, or a whole number past any float
         if isinstance(value, SupportsFloat) and not is_truth and math.isfinite(value):

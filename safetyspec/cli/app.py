@@ -1,4 +1,4 @@
-"""The table of commands. Each is the `command` of the module of its name, and returns its exit code."""
+"""List the commands. Each is the `command` of the module of its name, and returns its exit code."""
 
 from importlib import import_module
 
@@ -6,7 +6,7 @@ import click
 
 from safetyspec.core.version import VERSION
 
-COMMANDS = ("check", "lint", "diff", "eval", "init", "schema")
+COMMANDS = ("check", "lint", "diff", "eval", "explain", "plan", "sweep", "compare", "init", "schema")
 
 
 class _Commands(click.Group):

@@ -1,12 +1,13 @@
-"""`safetyspec check`."""
+"""Define the command `safetyspec check`."""
 
 from pathlib import Path
 
 import click
 
-from safetyspec.api.discovery import find_specs
+from safetyspec.api.discovery import find_specs, with_notes
 from safetyspec.cli import options
-from safetyspec.cli.reporting import Reporting
+from safetyspec.cli.reporting import Reporting, asked_formats
+from safetyspec.core.diagnostics import Log
 from safetyspec.core.results import Run
 from safetyspec.reports import RUN
 
@@ -17,25 +18,24 @@ from safetyspec.reports import RUN
 @click.option(
     "--tag", "tags", multiple=True, metavar="TAG", help="Check just those with this tag. Repeatable."
 )
-@options.values
-@options.data
-@options.engine
+@options.binding("Checking")
 @options.strict
 def command(
     paths: tuple[Path, ...],
     only: tuple[str, ...],
     tags: tuple[str, ...],
-    values: options.Pairs,
-    data: options.Pairs,
-    engine: options.Engine,
+    binding: options.Binding,
     strict: bool,
 ) -> Run:
     """Evaluate every requirement.
 
-    A folder means each .yaml and .yml under it that is not another spec's input. No path means
-    safetyspec.yaml and specs/, whichever exist.
+    A folder means each spec under it that ends in .yaml, .yml or .json. No path means
+    safetyspec.yaml (or .yml, .json) and specs/, whichever exist.
     """
-    from safetyspec.api.checking import Selection, check_all
+    from safetyspec.api.checking import Extras, check_all
+    from safetyspec.api.preparing import RequirementFilter
 
-    with options.working("Checking", values, data, engine) as binding:
-        return check_all(find_specs(paths), binding, Selection(only, tags), strict)
+    log, formats = Log(), asked_formats()
+    extras = Extras(provenance=not formats.isdisjoint(("json", "markdown", "html")), charts="html" in formats)
+    run = check_all(find_specs(paths, log), binding, RequirementFilter(only, tags), strict, extras)
+    return with_notes(run, log)

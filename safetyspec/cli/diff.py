@@ -1,5 +1,6 @@
-"""`safetyspec diff`."""
+"""Define the command `safetyspec diff`."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -12,8 +13,9 @@ from safetyspec.reports.changes import DIFF
 
 @click.command("diff", cls=Reporting, formats=DIFF)
 @options.paths
-@click.option("--base", metavar="REF", help="Compare the working tree with this git revision.")
-def command(paths: tuple[Path, ...], base: str | None) -> Diff:
+@click.option("--base", metavar="REF", help="Compare the working tree with where it left this git revision.")
+@click.option("--strict", is_flag=True, help="Close the gate on new evidence too.")
+def command(paths: tuple[Path, ...], base: str | None, strict: bool) -> Diff:
     """Say whether a change weakens a spec.
 
     \b
@@ -28,5 +30,5 @@ def command(paths: tuple[Path, ...], base: str | None) -> Diff:
     if base is None:
         if len(paths) != 2:
             raise click.UsageError("give two specs, OLD and NEW, or a revision with --base")
-        return diff_files(*paths)
-    return diff_since(base, paths)
+        return replace(diff_files(*paths), strict=strict)
+    return replace(diff_since(base, paths), strict=strict)

@@ -1,4 +1,4 @@
-"""Every way in which a command can end, and its exit code. Only a command that ran to its end gives 0."""
+"""Run a command, and map each way it can end to an exit code. Only a completed command gives 0."""
 
 import os
 import re
@@ -14,8 +14,9 @@ from safetyspec.cli.reporting import Reporting
 from safetyspec.cli.signals import Stop
 from safetyspec.core.diagnostics import Diagnostic, Fault
 from safetyspec.core.results import EXIT_CODES
+from safetyspec.reports.escaping import plain, without_line_commands
 from safetyspec.reports.screen import Screen
-from safetyspec.reports.wording import plain, sentence
+from safetyspec.reports.wording import sentence
 
 BAD_INPUT = EXIT_CODES["error"]
 BUG = 4
@@ -42,7 +43,7 @@ def run(args: Sequence[str], stop: Stop) -> int:
         # A library may turn an interruption into an error of its own, so the signal decides.
         code, diagnostic = (SIGNALLED + stop.signal, INTERRUPTED) if stop.signal else _diagnose(error)
         if code == BUG:
-            _confess(error, diagnostic, args)
+            _report_bug(error, diagnostic, args)
         else:
             _complain(diagnostic)
         _abandon(args, diagnostic)
@@ -50,7 +51,7 @@ def run(args: Sequence[str], stop: Stop) -> int:
 
 
 def _invoke(args: Sequence[str]) -> int:
-    """Not through `app.main`, which answers any broken pipe, even Spark's, with a silent exit 1."""
+    """Run the command. `app.main` would answer any broken pipe, even Spark's, with a silent exit 1."""
     if instruction := os.environ.get(COMPLETE):
         from click.shell_completion import shell_complete
 
@@ -87,22 +88,22 @@ def _cause(error: BaseException | None) -> str:
 
 
 def _complain(diagnostic: Diagnostic) -> None:
-    screen = Screen(streams.view_of(sys.stderr))
+    screen = Screen(streams.display_of(sys.stderr))
     screen.diagnostic(diagnostic)
     streams.complain(str(screen))
 
 
-def _confess(error: BaseException, diagnostic: Diagnostic, args: Sequence[str]) -> None:
+def _report_bug(error: BaseException, diagnostic: Diagnostic, args: Sequence[str]) -> None:
     import traceback
 
     verbose = any(re.fullmatch(r"--verbose|-v+(o.*)?", word) for word in args)
     trace = "".join(traceback.format_exception(error)).splitlines() if verbose else []
     line = f"error[{diagnostic.code}]: {diagnostic.message if verbose else sentence(diagnostic)}"
-    streams.complain("".join(plain(text) + "\n" for text in (*trace, line)))
+    streams.complain(without_line_commands("".join(plain(text) + "\n" for text in (*trace, line))))
 
 
 def _abandon(args: Sequence[str], diagnostic: Diagnostic) -> None:
-    """Give the report that was asked for, even of a command whose name is misspelt."""
+    """Write the requested reports as failures, even if the command's name is misspelt."""
     name = next((word for word in args if word in COMMANDS), "check")
     with suppress(Exception):  # the cause has been told, and a bug here must not replace its exit code
         command = command_named(name)

@@ -1,4 +1,4 @@
-"""`safetyspec eval`."""
+"""Define the command `safetyspec eval`."""
 
 from pathlib import Path
 
@@ -10,25 +10,19 @@ from safetyspec.core.evaluation import Evaluation
 from safetyspec.reports.answers import EVALUATION
 
 
-@click.command("eval", cls=Reporting, formats=EVALUATION)
-@click.argument("spec", type=options.PATH)
+@click.command(
+    "eval", short_help="Print values and tables of a spec or a data file.", cls=Reporting, formats=EVALUATION
+)
+@click.argument("spec", type=options.PATH, metavar="SPEC|DATA")
 @click.argument("expressions", nargs=-1, required=True, metavar="EXPRESSION...")
-@options.values
-@options.data
-@options.engine
-def command(
-    spec: Path,
-    expressions: tuple[str, ...],
-    values: options.Pairs,
-    data: options.Pairs,
-    engine: options.Engine,
-) -> Evaluation:
-    """Print values, claims and tables of a spec's distributions.
+@options.binding("Evaluating")
+def command(spec: Path, expressions: tuple[str, ...], binding: options.Binding) -> Evaluation:
+    """Print values, claims and tables of a spec's distributions, or of a data file.
 
     \b
     safetyspec eval spec.yaml "P(harm)" "accuracy >= 0.9" "decision | gender"
+    safetyspec eval predictions.csv "recall by sex"
     """
     from safetyspec.api.evaluating import evaluate
 
-    with options.working("Evaluating", values, data, engine) as binding:
-        return evaluate(spec, expressions, binding)
+    return evaluate(spec, expressions, binding)

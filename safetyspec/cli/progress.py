@@ -1,28 +1,32 @@
-"""Signs of life during long work, on standard error and only if that is a terminal."""
+"""Show a progress line during long work, on standard error and only if that is a terminal."""
 
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING
 
-from safetyspec.reports.wording import plain
+from safetyspec.reports.escaping import plain
 
-PATIENCE = 2.0  # seconds
-REFRESH = 0.1
+if TYPE_CHECKING:
+    from rich.columns import Columns
+
+PATIENCE = 2.0  # seconds before the line appears
 
 Share = Callable[[], float | None]
 
 
 class Activity:
-    """What the command is doing: the whole of its work, then any step within that."""
+    """The stack of steps in progress, each with a function that returns the fraction done, if known."""
 
     def __init__(self, description: str) -> None:
-        self.ended = threading.Event()
+        self._started = time.monotonic()
         self._steps: list[tuple[str, Share]] = [(description, lambda: None)]
         self._lock = threading.Lock()  # a step that has ended is not polled
 
     def step(self, description: str, done: Share) -> ExitStack:
+        """Start a step, which ends when the returned context exits."""
         self._steps.append((description, done))
         stack = ExitStack()
         stack.callback(self._end_step)
@@ -32,42 +36,35 @@ class Activity:
         with self._lock:
             self._steps.pop()
 
-    def latest(self) -> tuple[str, float | None]:
+    def __rich__(self) -> "Columns":
+        from rich.columns import Columns
+        from rich.progress_bar import ProgressBar
+        from rich.text import Text
+
         with self._lock:
             description, done = self._steps[-1]
-            return plain(description), done()
+            share = done()
+        bar = ProgressBar(None if share is None else 1, share or 0, width=20)
+        percent = "" if share is None else f"{share:.0%} "
+        return Columns([Text(plain(description)), bar, f"{percent}{time.monotonic() - self._started:.0f} s"])
 
 
 @contextmanager
 def watched(description: str) -> Iterator[Activity]:
+    """Yield an activity, and display it once the block has run for `PATIENCE` seconds."""
     activity = Activity(description)
-    with ExitStack() as stack:
+
+    def display() -> None:
+        from rich.console import Console
+        from rich.live import Live
+
+        console = Console(stderr=True, highlight=False)
+        live.enter_context(Live(activity, console=console, transient=True, redirect_stdout=False))
+
+    with ExitStack() as live, ExitStack() as waiting:
         if sys.stderr and sys.stderr.isatty():
-            display = threading.Thread(target=_display, args=(activity,), daemon=True)
-            display.start()
-            stack.callback(display.join)
-        stack.callback(activity.ended.set)
+            timer = threading.Timer(PATIENCE, display)
+            timer.start()
+            waiting.callback(timer.join)
+            waiting.callback(timer.cancel)
         yield activity
-
-
-def _display(activity: Activity) -> None:
-    started = time.monotonic()
-    if activity.ended.wait(PATIENCE):
-        return
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
-
-    what, elapsed = TextColumn("{task.description}", markup=False), TextColumn("{task.fields[seconds]:.0f} s")
-    columns = (what, BarColumn(20), TaskProgressColumn(), elapsed)
-    console = Console(stderr=True)
-    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as progress:
-        task = progress.add_task("", visible=False)
-        while not activity.ended.is_set():
-            description, share = activity.latest()
-            progress.tasks[0].total = None if share is None else 1  # `update` cannot take a total away
-            seconds = time.monotonic() - started
-            progress.update(
-                task, description=description, completed=share or 0, seconds=seconds, visible=True
-            )
-            progress.refresh()
-            activity.ended.wait(REFRESH)

@@ -1,4 +1,4 @@
-"""What every command that gives a report shares: `--format`, `-o`, `-v`, `-q` and the exit code."""
+"""Handle `--format`, `-o`, `-v`, `-q` and the exit code for every command that gives a report."""
 
 import os
 import sys
@@ -16,6 +16,12 @@ from safetyspec.core.results import EXIT_CODES
 from safetyspec.reports import EXTENSIONS, Formats
 
 UNFINISHED = Diagnostic("error", "unfinished", "safetyspec is still running, or was stopped before it ended")
+_FORMATS = "safetyspec.formats"
+
+
+def asked_formats() -> set[str]:
+    """Name the formats in which the running command's findings will be shown or saved."""
+    return set(click.get_current_context().meta[_FORMATS])
 
 
 class Delivery(NamedTuple):
@@ -24,6 +30,7 @@ class Delivery(NamedTuple):
     formats: Formats[Any]
     format: str
     files: Mapping[Path, str]  # with the format of each
+    refusals: Sequence[Fault]  # of the files that were asked for and may not be written
     verbosity: int
 
     def save(self, findings: object, files: Iterable[Path]) -> None:
@@ -31,17 +38,17 @@ class Delivery(NamedTuple):
         faults = []
         for file in files:
             try:
-                view = streams.view_of(None, self.verbosity)
-                outputs.save(file, self.formats.render(self.files[file], findings, view))
+                display = streams.display_of(None, self.verbosity)
+                outputs.save(file, self.formats.render(self.files[file], findings, display))
             except Fault as fault:
                 faults.append(fault)
         if faults:
             raise faults[0]
 
     def show(self, findings: object) -> None:
-        view = streams.view_of(sys.stdout, self.verbosity)
-        text = self.formats.render(self.format, findings, view)
-        streams.emit(text, view.encoding if self.format == "terminal" else "utf-8")
+        display = streams.display_of(sys.stdout, self.verbosity)
+        text = self.formats.render(self.format, findings, display)
+        streams.emit(text, display.encoding if self.format == "terminal" else "utf-8")
 
     def abandon(self, diagnostic: Diagnostic) -> None:
         """Report, wherever that is still possible, that the command could not do its work."""
@@ -91,18 +98,18 @@ class Reporting(click.Command):
             if file.suffix.lower() not in self.extensions:
                 hint = f"end its name with {listing(self.extensions, 'or')}"
                 raise Fault("unknown-format", f'cannot tell which report "{file}" is to hold', None, hint)
-            if file not in delivery.files:
-                hint = "give the report another name"
-                raise Fault("output-is-input", f'"{file}" is an input, and is never overwritten', None, hint)
+        if delivery.refusals:
+            raise delivery.refusals[0]
         # Written first, so that not even a process that is killed leaves the last run's verdict behind.
         delivery.save(self.formats.failure(UNFINISHED), (f for f in files if not outputs.is_stream(f)))
+        ctx.meta[_FORMATS] = {delivery.format, *delivery.files.values()}
         findings = super().invoke(ctx)
         delivery.save(findings, delivery.files)
         delivery.show(findings)
         return EXIT_CODES[findings.verdict]
 
     def delivery(self, args: Sequence[str]) -> Delivery:
-        """Where the report is wanted, read from arguments that may be wrong in any other way."""
+        """Read where the report is wanted, leniently, so that even a usage error can be reported there."""
         options = [option for option in self.params if isinstance(option, click.Option)]
         lenient: list[click.Parameter] = [
             click.Option([*option.opts, str(option.name)], count=option.is_flag, multiple=not option.is_flag)
@@ -119,10 +126,12 @@ class Reporting(click.Command):
         # After a misspelt --data its pair is a word, though a word that names a folder is hardly one.
         strays = [path for path in _paths_in(found["words"]) if not os.path.isdir(path)]  # noqa: PTH112
         inputs = inputs_of(paths, [*_paths_in(found.get("data", ())), *strays]) if files else set()
+        refusals = {file: fault for file in files if (fault := outputs.refusal(file, inputs))}
         return Delivery(
             self.formats,
             next((name for name in reversed(found["format"]) if name in self.formats.renderers), "terminal"),
-            {f: self.extensions[f.suffix.lower()] for f in files if not outputs.is_among(f, inputs)},
+            {f: self.extensions[f.suffix.lower()] for f in files if f not in refusals},
+            list(refusals.values()),
             bool(given["verbose"]) - bool(given["quiet"]),
         )
 

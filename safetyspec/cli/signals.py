@@ -1,12 +1,13 @@
-"""Ctrl-C, and the request to stop that a CI runner sends."""
+"""Handle SIGINT (Ctrl-C), SIGTERM (a cancelled CI job) and SIGHUP (a closed terminal)."""
 
 import signal
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 
 class Stop:
-    """Notes a request to stop, and acts on it only while there is work that may be given up."""
+    """Record a signal, and raise for it only while the work may be interrupted."""
 
     def __init__(self) -> None:
         self.signal: int | None = None
@@ -15,10 +16,12 @@ class Stop:
     def listen(self) -> None:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, self._receive)
+        if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup ignores it
+            signal.signal(signal.SIGHUP, self._receive)
 
     @contextmanager
     def allowed(self) -> Iterator[None]:
-        """A request that comes before or during the block raises, so that temporary files are removed."""
+        """Raise KeyboardInterrupt for a signal before or during the block, so that cleanup runs."""
         self._raises = True
         try:
             self._obey()

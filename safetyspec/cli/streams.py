@@ -1,44 +1,44 @@
-"""Standard output and standard error, whatever they are connected to."""
+"""Write to standard output and standard error, whatever they are connected to."""
 
+import datetime
 import errno
 import os
+import shutil
 import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import TextIO
 
 from safetyspec.api.discovery import repository_of
-from safetyspec.reports import View
+from safetyspec.reports import Display
 
 
 class Closed(Exception):
-    """Standard output takes no more."""
+    """Standard output cannot be written to."""
 
 
-def _width() -> int:
-    """As `shutil.get_terminal_size` has it, which would load three compression libraries to say so."""
-    with suppress(KeyError, ValueError):
-        if (columns := int(os.environ["COLUMNS"])) > 0:
-            return columns
-    with suppress(OSError):
-        return os.get_terminal_size(1).columns or 80
-    return 80
-
-
-def view_of(stream: TextIO | None, verbosity: int = 0) -> View:
+def display_of(stream: TextIO | None, verbosity: int = 0) -> Display:
     attended = bool(stream and stream.isatty()) and os.environ.get("TERM") != "dumb"
     forced = os.environ.get("FORCE_COLOR", "") not in ("", "0")
     folder = Path()
     with suppress(OSError):  # it may have been deleted
         folder = Path.cwd()
-    return View(
+    return Display(
         verbosity=verbosity,
-        width=_width(),
+        width=shutil.get_terminal_size().columns,
         colour=(attended or forced) and not os.environ.get("NO_COLOR"),
         encoding=getattr(stream, "encoding", None) or "utf-8",
         folder=str(folder),
         repository=str(repository_of(folder) or folder),
+        time=f"{_now():%Y-%m-%d %H:%M} UTC",
     )
+
+
+def _now() -> datetime.datetime:
+    """Read the clock, or `SOURCE_DATE_EPOCH` if that holds a time."""
+    with suppress(KeyError, ValueError, OverflowError, OSError):
+        return datetime.datetime.fromtimestamp(int(os.environ["SOURCE_DATE_EPOCH"]), datetime.UTC)
+    return datetime.datetime.now(datetime.UTC)
 
 
 def emit(text: str, encoding: str = "utf-8") -> None:

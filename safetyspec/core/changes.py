@@ -1,8 +1,8 @@
-"""What `diff` found."""
+"""Hold what `diff` found."""
 
 from typing import Literal
 
-from safetyspec.core.diagnostics import Diagnostic
+from safetyspec.core.diagnostics import Diagnostic, has_error
 from safetyspec.core.records import record
 from safetyspec.core.results import Gate
 
@@ -16,19 +16,20 @@ class Change:
     message: str
     file: str
     line: int | None = None  # in the new version, so none for what is gone
-
-    @property
-    def gates(self) -> bool:
-        return self.effect in ("weaker", "unclear")
+    spec: str | None = None  # where `file` is an included policy, the spec that it was compared for
 
 
 @record
 class Diff:
     changes: tuple[Change, ...] = ()
     diagnostics: tuple[Diagnostic, ...] = ()
+    strict: bool = False
+
+    def is_closed_by(self, change: Change) -> bool:
+        return change.effect in ("weaker", "unclear") or (self.strict and change.effect == "evidence")
 
     @property
     def verdict(self) -> Gate:
-        if any(diagnostic.level == "error" for diagnostic in self.diagnostics):
+        if has_error(self.diagnostics):
             return "error"
-        return "fail" if any(change.gates for change in self.changes) else "pass"
+        return "fail" if any(map(self.is_closed_by, self.changes)) else "pass"

@@ -1,7 +1,8 @@
-"""What is wrong with a spec, and where. Diagnostics are data: only reports print them."""
+"""Record what is wrong with a spec, and where. Diagnostics are data: only reports print them."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from safetyspec.core.records import record
@@ -17,6 +18,7 @@ class Span(NamedTuple):
     column: int
     width: int
     source: str  # the whole line
+    policy: str = ""  # the entry of `include` through which the file was read, such as `credit/base`
 
 
 @record
@@ -26,6 +28,11 @@ class Diagnostic:
     message: str
     span: Span | None = None
     hint: str | None = None
+    choices: tuple[str, ...] = ()  # the values that the hint offers, for a program to pick from
+
+
+def has_error(diagnostics: Iterable[Diagnostic]) -> bool:
+    return any(diagnostic.level == "error" for diagnostic in diagnostics)
 
 
 class Fault(Exception):
@@ -40,14 +47,16 @@ class Fault(Exception):
         message: str,
         span: Span | None = None,
         hint: str | Callable[[], str | None] | None = None,
+        choices: Sequence[str] = (),
     ) -> None:
         super().__init__(message)
         self.code, self.message, self.span, self._hint = code, message, span, hint
+        self.choices = tuple(choices)
 
     @property
     def diagnostic(self) -> Diagnostic:
         hint = self._hint() if callable(self._hint) else self._hint
-        return Diagnostic("error", self.code, self.message, self.span, hint)
+        return Diagnostic("error", self.code, self.message, self.span, hint, self.choices)
 
 
 class AlreadyReported(Exception):
@@ -55,7 +64,7 @@ class AlreadyReported(Exception):
 
 
 class located:  # a class, because it is entered for every node of every expression
-    """Puts a fault that has no place yet at `span`."""
+    """Put a fault that has no place yet at `span`."""
 
     def __init__(self, span: Span | None) -> None:
         self._span = span
@@ -69,13 +78,19 @@ class located:  # a class, because it is entered for every node of every express
 
 
 class Log:
-    """Collects diagnostics, so that all independent faults come in one run."""
+    """Collect diagnostics, so that all independent faults come in one run."""
 
     def __init__(self) -> None:
         self._seen: dict[Diagnostic, None] = {}
 
     def add(self, diagnostic: Diagnostic) -> None:
+        if diagnostic.span and diagnostic.span.policy:  # a policy that is included twice has each fault once
+            diagnostic = replace(diagnostic, span=diagnostic.span._replace(policy=""))
         self._seen[diagnostic] = None
+
+    def extend(self, diagnostics: Iterable[Diagnostic]) -> None:
+        for diagnostic in diagnostics:
+            self.add(diagnostic)
 
     def error(self, code: str, message: str, span: Span | None = None, hint: str | None = None) -> None:
         self.add(Diagnostic("error", code, message, span, hint))
@@ -97,16 +112,16 @@ class Log:
 
     @property
     def failed(self) -> bool:
-        return any(diagnostic.level == "error" for diagnostic in self._seen)
+        return has_error(self._seen)
 
     @property
     def diagnostics(self) -> tuple[Diagnostic, ...]:
-        """Everything recorded, in the order of the file."""
-        return tuple(sorted(self._seen, key=lambda found: found.span[1:3] if found.span else (0, 0)))
+        """List everything recorded, file by file and from top to bottom."""
+        return tuple(sorted(self._seen, key=lambda found: found.span[:3] if found.span else ("", 0, 0)))
 
 
 def listing(items: Iterable[str], conjunction: str = "and", most: int = 8) -> str:
-    """`a, b and c`, cut short after `most` items."""
+    """Join words as `a, b and c`, cut short after `most` items."""
     words = list(items)
     if len(words) > most:
         words[most - 1 :] = [f"{len(words) - most + 1:,} more"]
@@ -114,7 +129,7 @@ def listing(items: Iterable[str], conjunction: str = "and", most: int = 8) -> st
 
 
 def closest(word: str, candidates: Iterable[str]) -> str | None:
-    """The candidate that `word` most likely misspells."""
+    """Find the candidate that `word` most likely misspells."""
     from difflib import get_close_matches
     from unicodedata import normalize
 
@@ -129,7 +144,7 @@ def closest(word: str, candidates: Iterable[str]) -> str | None:
 
 
 def suggestion(word: str, candidates: Sequence[str], noun: str) -> str | None:
-    """A hint for a word that is none of `candidates`: the closest one, else a list of the `noun`."""
+    """Suggest the closest of `candidates` for a word that is none of them, or else list the `noun`."""
     if match := closest(word, candidates):
         return f'did you mean "{match}"?'
     return f"the {noun} are {listing(candidates)}" if candidates else None

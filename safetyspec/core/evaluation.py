@@ -1,6 +1,6 @@
-"""What `eval` found."""
+"""Hold what `eval` found."""
 
-from safetyspec.core.diagnostics import Diagnostic
+from safetyspec.core.diagnostics import Diagnostic, has_error
 from safetyspec.core.records import record
 from safetyspec.core.results import Gate, Verdict, worst
 
@@ -25,6 +25,6 @@ class Evaluation:
 
     @property
     def verdict(self) -> Gate:
-        if any(diagnostic.level == "error" for diagnostic in self.diagnostics):
+        if has_error(self.diagnostics):
             return "error"
         return worst(answer.verdict for answer in self.answers if answer.verdict)

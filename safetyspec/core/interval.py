@@ -1,4 +1,4 @@
-"""Interval arithmetic on arrays, rounded outwards. An end that is NaN means "perhaps undefined"."""
+"""Interval arithmetic on arrays, rounded outwards. A NaN end means that the value may be undefined."""
 
 import math
 from collections.abc import Callable
@@ -7,20 +7,22 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from safetyspec.core.records import entity
+
 Array: TypeAlias = Any  # a numpy array or scalar; numpy's own types cannot follow broadcasting
 
-# The most that one floating-point operation is off by, relatively, with room for second-order terms.
+# The unit roundoff: the relative error of one floating-point operation, plus 1% for second-order terms.
 ROUNDOFF = 1.01 * 2.0**-53
 
 
 def outward(low: Array, high: Array, operations: Array = 1) -> "Interval":
-    """Widen in proportion, so that an exact zero stays exact."""
+    """Widen by the rounding of so many `operations`, in proportion, so that an exact zero stays exact."""
     step = 2 * ROUNDOFF * operations
     return Interval(low * (1 - np.copysign(step, low)), high * (1 + np.copysign(step, high)))
 
 
 def all_finite(array: Array) -> bool:
-    """Quickly, since what is not finite is rare and needs care. A sum that overflows only costs that care."""
+    """Test finiteness with one sum. If the sum overflows, the caller only takes its slower path."""
     return math.isfinite(array if isinstance(array, float) else np.add.reduce(array, None))
 
 
@@ -33,7 +35,7 @@ class Interval(NamedTuple):
     high: Array
 
     def each(self, function: Callable[[Array], Array]) -> "Interval":
-        """Apply to both ends something that is exact and keeps their order, such as indexing."""
+        """Apply an exact, order-preserving function, such as indexing, to both ends."""
         return Interval(function(self.low), function(self.high))
 
     def monotone(self, function: Callable[[Array], Array]) -> "Interval":
@@ -49,14 +51,14 @@ class Interval(NamedTuple):
         return outward(*hull(*[a * b for a in self for b in other]))
 
     def times_or_zero(self, other: "Interval") -> "Interval":
-        """The product, if 0 times anything is 0."""
+        """Multiply, with 0 times anything, even infinity or NaN, taken as 0."""
         product = self.times(other)
         if all_finite(product.low):
             return product
         return outward(*hull(*(np.where((a == 0) | (b == 0), 0.0, a * b) for a in self for b in other)))
 
     def scaled(self, factor: "Interval") -> "Interval":
-        """A slope, whose last axis runs over the unknowns, times a factor. No change stays no change."""
+        """Multiply a gradient, whose last axis runs over the unknowns, by a factor. Zero stays zero."""
         return self.times_or_zero(Interval(*(np.asarray(end)[..., None] for end in factor)))
 
     def reciprocal(self) -> "Interval":
@@ -76,11 +78,23 @@ class Interval(NamedTuple):
         return Interval(np.minimum(self.low, other.low), np.maximum(self.high, other.high))
 
     def within(self, other: "Interval") -> "Interval":
-        """What two enclosures of the same thing leave."""
+        """Intersect two enclosures of the same quantity."""
         return Interval(np.maximum(self.low, other.low), np.minimum(self.high, other.high))
 
     def where(self, keep: Array, other: "Interval") -> "Interval":
         return Interval(np.where(keep, self.low, other.low), np.where(keep, self.high, other.high))
+
+
+@entity
+class Enclosure:
+    """Bounds on a number over a box of worlds, or within a confidence interval.
+
+    `gradient` encloses the derivative along each side of the box, per half of that side's length, on an extra
+    last axis. It is None where nothing is known about it.
+    """
+
+    bounds: Interval
+    gradient: Interval | None = None
 
 
 ZERO = Interval(np.float64(0), np.float64(0))

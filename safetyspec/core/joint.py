@@ -9,6 +9,8 @@ from safetyspec.core.interval import Array
 from safetyspec.core.number import Number
 from safetyspec.core.records import entity
 
+_MANY = 500  # rows
+
 
 class Undefined(Exception):
     """A value that does not exist or cannot be had, which makes a verdict inconclusive. Says why."""
@@ -19,13 +21,16 @@ def impossible(sample: bool) -> Undefined:
 
 
 def runs(keys: Array) -> tuple[Array, Array]:
-    """The order that sorts the rows of `keys`, and where each run of equal rows starts in that order."""
+    """Sort the rows of `keys`. Return the order, and where each run of equal rows starts in it."""
     order, starts = _sorted(keys)
     return order, starts.nonzero()[0]
 
 
 def _sorted(keys: Array) -> tuple[Array, Array]:
-    """The order of the rows, and whether each one in that order differs from the one before."""
+    """Sort the rows of `keys`. Return the order, and a mask of the rows that start a run."""
+    if len(keys) > _MANY and np.array_equal(keys[:1], np.rint(keys[:1])):
+        short = keys.astype(np.int16)  # which numpy sorts by radix, ten times as fast
+        keys = short if np.array_equal(short, keys) else keys
     order = np.lexsort(keys.T[::-1]) if keys.shape[1] else np.arange(len(keys))
     ordered, starts = keys[order], np.empty(len(keys), bool)
     starts[:1] = True
@@ -39,7 +44,7 @@ def distinct(keys: Array) -> Array:
 
 
 def identify(keys: Array) -> Array:
-    """For each row of `keys`, its rank among the distinct rows."""
+    """Return the dense rank of each row of `keys`."""
     order, starts = _sorted(keys)
     ranks = np.empty(len(keys), np.intp)
     ranks[order] = starts.cumsum() - 1
@@ -57,29 +62,36 @@ class Joint:
     keys: Array
     weight: Number
     counts: Array | None = None  # how many rows of a sample are behind each
+    is_steady: bool = False  # whether the weights are known to have one sum throughout a box of worlds
 
     @staticmethod
-    def of(keys: Array, weight: Number, counts: Array | None = None) -> "Joint":
-        """Add up the rows that are equal."""
+    def of(keys: Array, weight: Number, counts: Array | None = None, is_steady: bool = False) -> "Joint":
+        """Build a joint distribution by summing the weights of equal rows.
+
+        >>> Joint.of(np.array([[1], [0], [1]]), Number.exact(np.array([1, 1, 2]))).p.value.tolist()
+        [0.25, 0.75]
+        """
         if not len(keys):
             return Joint(keys, weight, counts)
         order, starts = runs(keys)
         totals = None if counts is None else np.add.reduceat(counts[order], starts)
-        return Joint(keys[order[starts]], weight[order].sum_runs(starts), totals)
+        return Joint(keys[order[starts]], weight[order].sum_runs(starts), totals, is_steady)
 
     def __len__(self) -> int:
         return len(self.keys)
 
     @cached_property
     def p(self) -> Number:
-        """The probability of each row."""
+        """Normalise the weights into probabilities."""
         return self._shares(self.weight)
 
     def marginal(self, axes: Sequence[int]) -> "Joint":
         if (kept := tuple(axes)) == tuple(range(self.keys.shape[1])):
             return self
         if kept not in self._marginals:
-            self._marginals[kept] = Joint.of(self.keys[:, list(kept)], self.weight, self.counts)
+            self._marginals[kept] = Joint.of(
+                self.keys[:, list(kept)], self.weight, self.counts, self.is_steady
+            )
         return self._marginals[kept]
 
     @cached_property
@@ -87,11 +99,11 @@ class Joint:
         return {}
 
     def positions(self, axes: Sequence[int]) -> Array:
-        """For each row, which row of `marginal(axes)` it went into."""
+        """Map each row to its row in `marginal(axes)`."""
         return identify(self.keys[:, list(axes)])
 
     def at(self, keys: Array) -> Number:
-        """The probability of each of these rows, which is 0 for one that cannot occur."""
+        """Look up the probability of each of these rows, which is 0 for one that cannot occur."""
         p, ids = self.p, identify(np.concatenate([self.keys, keys]))
         own = np.full(len(ids), -1)
         own[ids[: len(self)]] = np.arange(len(self))
@@ -102,7 +114,7 @@ class Joint:
         return Joint(self.keys[rows], self.weight[rows], None if self.counts is None else self.counts[rows])
 
     def probability(self, rows: Array) -> Number:
-        """The probability of the rows that a mask picks."""
+        """Sum the probability of the rows in a mask."""
         if len(self) == 2 and rows[0] != rows[1]:  # as for an event, which leaves nothing to add up
             return self.p[int(rows[1])]
         sides = Number.stack([self.weight[rows].sum(), self.weight[~rows].sum()])
@@ -111,4 +123,4 @@ class Joint:
     def _shares(self, weight: Number) -> Number:
         if not np.count_nonzero(weight.value > 0):
             raise impossible(sample=self.counts is not None)
-        return weight.shares()
+        return weight.shares(self.is_steady)

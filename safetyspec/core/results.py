@@ -1,24 +1,31 @@
-"""What a check found. The engine decides and words everything here; reports only lay it out."""
+"""Hold what a check found. The engine decides and words everything here; reports only lay it out."""
 
 import datetime
-import hashlib
+import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import field
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 from safetyspec.core.diagnostics import Diagnostic, Span
+from safetyspec.core.figures import figure
+from safetyspec.core.outcomes import Outcomes
 from safetyspec.core.records import record
+
+if TYPE_CHECKING:
+    from safetyspec.core.charts import Chart
 
 Json: TypeAlias = bool | int | float | str | Sequence["Json"] | Mapping[str, "Json"] | None
 Verdict = Literal["pass", "fail", "inconclusive"]
 Gate = Literal["pass", "fail", "inconclusive", "error"]
 Severity = Literal["error", "warning"]
+Charts: TypeAlias = Mapping[tuple[str, str | None], tuple["Chart", ...]]  # by a result's `id` and `under`
 
+# For each inequality, the direction in which its left side moves towards a failure.
+WORSE = {">": -1, ">=": -1, "<": 1, "<=": 1}
 # Worst first, with the exit code of each.
 EXIT_CODES: Mapping[Gate, int] = {"error": 2, "fail": 1, "inconclusive": 3, "pass": 0}
-HASHED_BYTES = 64 * 2**20
 
 
 def worst(gates: Iterable[Gate]) -> Gate:
@@ -28,19 +35,41 @@ def worst(gates: Iterable[Gate]) -> Gate:
 
 @record
 class Input:
-    """A file that a check read."""
+    """A file that a check read, or a table of a database, which has rows in place of bytes."""
 
     path: str
-    bytes: int
+    bytes: int | None
     sha256: str | None
+    rows: int | None = None
 
     @staticmethod
     def of(path: Path) -> "Input":
-        size = path.stat().st_size
-        if size > HASHED_BYTES:
-            return Input(path.as_posix(), size, None)
-        with path.open("rb") as file:
-            return Input(path.as_posix(), size, hashlib.file_digest(file, "sha256").hexdigest())
+        return Input(path.as_posix(), path.stat().st_size, None)
+
+
+class Provenance(NamedTuple):
+    commit: str
+    modified: bool  # whether some input file differs from that commit, or is not in it
+
+
+class Definition(NamedTuple):
+    term: str
+    meaning: str
+    under: str | None = None  # the distribution in which it means that
+
+
+def slack(value: float, bounds: Sequence[tuple[str, float]]) -> tuple[float, float]:
+    """Return the slack at the nearest bound, which is negative past it, and that bound."""
+    rooms = (
+        (WORSE[relation] * (bound - value) if relation in WORSE else -abs(value - bound), bound)
+        for relation, bound in bounds
+        if relation != "!="
+    )
+    return min(rooms, default=(math.nan, math.nan))
+
+
+def today() -> datetime.date:
+    return datetime.datetime.now(datetime.UTC).date()
 
 
 @record
@@ -49,10 +78,25 @@ class Waiver:
     until: datetime.date
     owner: str | None = None
     span: Span | None = field(default=None, compare=False)
+    group: tuple[tuple[str, str], ...] = ()  # the variables and outcomes that it is limited to
+    condition: str | None = None  # its `while`, as typed
 
     @property
     def in_force(self) -> bool:
-        return datetime.datetime.now(datetime.UTC).date() <= self.until
+        return today() <= self.until
+
+    def covered(self, results: Sequence["Result"]) -> list[int]:
+        """Index the results of one requirement whose group has this waiver's outcomes."""
+        groups = [{name.casefold(): label for name, label in (each.group or {}).items()} for each in results]
+        found = list(range(len(results)))
+        for variable, outcome in self.group:
+            labels = {
+                at: group[key] for at, group in enumerate(groups) if (key := variable.casefold()) in group
+            }
+            known = Outcomes(dict.fromkeys(labels.values()))
+            code = known.find(outcome)
+            found = [at for at in found if code is not None and labels.get(at) == known.names[code]]
+        return found
 
 
 @record
@@ -66,8 +110,10 @@ class Result:
     - `cell`: `{"outcomes": {variable: outcome}, "joint": p, "product": q}`, and `p_value`;
     - `groups`: a list of `{"group": {variable: outcome}, "value": v, "rows": n}`, and
       `skipped_groups`: a list of `{"group": …, "rows": n}`;
+    - `segments`: how many were judged, and `pair`: the neighbouring groups that are out of order;
+    - `contributions`: a list of `{"outcome": name, "p": p, "q": q, "part": part}` of a divergence;
     - `harms`: the names of the harms behind the value;
-    - `hits` and `dropped_rows`: numbers of rows;
+    - `hits`, `dropped_rows` and `dropped_hits` (dropped, and known to be in the event): numbers of rows;
     - `holds_for`, `failing_values` and `influence`: what would settle a failure, by unknown.
     """
 
@@ -98,6 +144,11 @@ class Result:
     reasons: tuple[str, ...] = ()  # why; for a pass, shown only on request
     description: str | None = None
     tags: tuple[str, ...] = ()
+    references: tuple[str, ...] = ()  # the clauses that the requirement answers to
+
+    @property
+    def file(self) -> str:
+        return self.span.file
 
     @property
     def line(self) -> int:
@@ -107,8 +158,12 @@ class Result:
     def explanation(self) -> str:
         return "; ".join(filter(None, (self.group_text, self.headline, *self.reasons, *self.cautions)))
 
+    def shown(self, value: float) -> str:
+        """Format a number in the claim's notation, with the digits that tell it from the bounds."""
+        return figure(value, (bound for _, bound in self.bounds), percent=self.percent)
+
     def gates(self, strict: bool) -> bool:
-        """Whether the verdict counts towards the gate."""
+        """Tell whether the verdict counts towards the gate."""
         return not self.waived and (strict or self.severity == "error")
 
 
@@ -118,12 +173,15 @@ class HarmSummary:
 
     name: str
     under: str
-    cost: float | str  # the expression as typed, if it reads variables
+    cost: float | str | None  # the expression as typed, if it reads variables
     threshold: float | None
     is_harm: bool | None  # whether it can cost more than its threshold
-    probability: float | None
+    probability: float | None  # of its `when`
     risk: float | None
     description: str | None = None
+    unit: str | None = None  # of the cost, the threshold and the risk
+    severity: str | None = None  # its class
+    harm_probability: float | None = None  # that it occurs and costs more than its threshold
 
 
 @record
@@ -141,6 +199,10 @@ class SpecReport:
     graphs: Mapping[str, Mapping[str, tuple[str, ...]]] = field(default_factory=dict)  # name → node → parents
     results: tuple[Result, ...] = ()
     strict: bool = False
+    provenance: Provenance | None = None
+    definitions: tuple[Definition, ...] = ()
+    assumptions: tuple[str, ...] = ()
+    charts: Charts = field(default_factory=dict)
 
     @property
     def verdict(self) -> Gate:
@@ -162,6 +224,14 @@ class Run:
     @property
     def verdict(self) -> Gate:
         return worst(spec.verdict for spec in self.specs) if self.specs else "error"
+
+    @property
+    def provenance(self) -> Provenance | None:
+        """Return the commit that all the specs are at, if there is one."""
+        found = [spec.provenance for spec in self.specs if spec.provenance]
+        if len(found) < len(self.specs) or len({each.commit for each in found}) != 1:
+            return None
+        return Provenance(found[0].commit, any(each.modified for each in found))
 
     @property
     def summary(self) -> Mapping[Verdict, int]:

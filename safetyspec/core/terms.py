@@ -7,16 +7,17 @@ model only ever does arithmetic.
 
 import datetime
 import operator
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import field
-from functools import cached_property, reduce
+from functools import cached_property
 
 import numpy as np
 
-from safetyspec.core import functions, limits, outcomes
+from safetyspec.core import functions, limits, outcomes, periods
 from safetyspec.core.diagnostics import Fault
 from safetyspec.core.interval import ROUNDOFF, Array, Interval
-from safetyspec.core.number import Number, Reach
+from safetyspec.core.number import Enclosure, Number
+from safetyspec.core.operators import OPERATORS, VARIADIC
 from safetyspec.core.outcomes import NO_YES, Outcomes
 from safetyspec.core.records import record
 
@@ -24,7 +25,7 @@ _SIZE, _DEPTH = operator.attrgetter("size"), operator.attrgetter("depth")
 
 
 class Term:
-    """Layers above add leaves of their own, such as a statistic, and replace them before a model is asked."""
+    """A node of an expression. Higher layers add leaves, such as statistics, which no model ever sees."""
 
     arguments: tuple["Term", ...] = ()
     size = 1  # operations, with shared parts written out
@@ -49,19 +50,19 @@ class Unknown(Term):
 class Constant(Term):
     value: float
     error: float = 0.0
-    reach: Reach | None = None
+    enclosure: Enclosure | None = None
 
     @staticmethod
     def of(number: Number | float) -> "Constant":
         if isinstance(number, Number):
-            return Constant(float(number.value), float(number.error), number.reach)
+            return Constant(float(number.value), float(number.error), number.enclosure)
         return Constant(
             float(number), 0.0 if number % 1 == 0 or abs(number) == np.inf else ROUNDOFF * abs(number)
         )
 
     @property
     def number(self) -> Number:
-        return Number(np.float64(self.value), np.float64(self.error), self.reach)
+        return Number(np.float64(self.value), np.float64(self.error), self.enclosure)
 
 
 @record
@@ -87,48 +88,6 @@ class Apply(Term):
         return np.array(self.table, float)
 
 
-def _bins(x: Number, *edges: Number) -> Number:
-    position = reduce(operator.add, (functions.at_least(x, edge) for edge in edges))
-    return Number(position.value, np.zeros(np.shape(position.value)), position.reach)
-
-
-def _missing(cell: Number) -> Number:
-    return Number.exact(np.isnan(cell.value))
-
-
-def _folding(function: Callable[[Number, Number], Number]) -> Callable[..., Number]:
-    return lambda *operands: reduce(function, operands)
-
-
-OPERATORS: Mapping[str, Callable[..., Number]] = {
-    "+": _folding(operator.add),
-    "*": _folding(operator.mul),
-    "/": operator.truediv,
-    "^": functions.power,
-    "neg": operator.neg,
-    "abs": functions.absolute,
-    "sqrt": functions.sqrt,
-    "exp": functions.exp,
-    "ln": functions.ln,
-    "log2": functions.log2,
-    "log10": functions.log10,
-    "min": _folding(functions.minimum),
-    "max": _folding(functions.maximum),
-    "if": functions.choose,
-    ">=": functions.at_least,
-    "<=": lambda a, b: functions.at_least(b, a),
-    ">": lambda a, b: functions.negation(functions.at_least(b, a)),
-    "<": lambda a, b: functions.negation(functions.at_least(a, b)),
-    "=": functions.equal,
-    "!=": lambda a, b: functions.negation(functions.equal(a, b)),
-    "not": functions.negation,
-    "and": _folding(functions.both),
-    "or": _folding(functions.either),
-    "bins": _bins,  # how many of the edges that follow the first argument it has reached
-    # Only these two read a column's cell that may be missing, whatever the distribution's `missing` says.
-    "missing": _missing,
-    "fill": lambda cell, other: functions.choose(_missing(cell), other, cell),
-}
 RELATIONS = frozenset({"=", "!=", "<", "<=", ">", ">="})
 KEEP_FROM_ZERO = frozenset({"*", "/", "^", "exp"})  # of operands that are neither 0 nor infinite
 TRUE, FALSE = Constant(1.0), Constant(0.0)
@@ -137,7 +96,7 @@ TRUE, FALSE = Constant(1.0), Constant(0.0)
 def _compute(term: Apply, operands: Iterable[Number]) -> Number:
     if term.operator == "lookup":
         return functions.look_up(next(iter(operands)), term.entries)
-    return OPERATORS[term.operator](*operands)
+    return OPERATORS[term.operator].function(*operands)
 
 
 def _is_ordinary(constant: Constant) -> bool:
@@ -145,15 +104,23 @@ def _is_ordinary(constant: Constant) -> bool:
 
 
 def _underflowed(zero: Number) -> Constant:
-    """As near to 0 as a float can be and still be told from it, so that such a cell stays possible."""
-    speck = float(np.copysign(1e-323, zero.value))
-    return Constant(speck, 5e-324, zero.reach and Reach(zero.bounds.joined(Interval(speck, speck))))
+    """Return the least float that is told from 0, so that an underflowed probability stays possible."""
+    subnormal = float(np.copysign(1e-323, zero.value))
+    return Constant(
+        subnormal, 5e-324, zero.enclosure and Enclosure(zero.bounds.joined(Interval(subnormal, subnormal)))
+    )
 
 
 def apply(name: str, *arguments: Term | float, table: tuple[float, ...] = ()) -> Term:
-    """Build an operation, and carry it out at once if it is on constants."""
+    """Build an operation, folding it at once if all its operands are constants.
+
+    >>> apply("+", 1, 2).value
+    3.0
+    >>> apply("<", Column("age"), 18).operator
+    '<'
+    """
     operands = tuple([each if isinstance(each, Term) else Constant.of(each) for each in arguments])
-    if len(operands) == 1 and name in ("+", "*", "and", "or", "min", "max"):
+    if len(operands) == 1 and name in VARIADIC:
         return operands[0]
     term = Apply(name, operands, table)
     constants = [operand for operand in operands if isinstance(operand, Constant)]
@@ -194,7 +161,7 @@ def conjuncts(event: Term) -> Iterator[Term]:
 
 
 def leaves(*terms: Term) -> Iterator[Term]:
-    """The leaves from left to right, with repeats."""
+    """Yield the leaves from left to right, with repeats."""
     stack = list(reversed(terms))
     while stack:
         if isinstance(term := stack.pop(), Apply):
@@ -203,12 +170,17 @@ def leaves(*terms: Term) -> Iterator[Term]:
             yield term
 
 
+def reads_only_columns(term: Term) -> bool:
+    """Tell whether a term follows from a row alone, with no unknown or statistic."""
+    return all(isinstance(leaf, Column | Constant) for leaf in leaves(term))
+
+
 def columns(*terms: Term) -> frozenset[str]:
     return frozenset([leaf.name for leaf in leaves(*terms) if isinstance(leaf, Column)])
 
 
 def substitute(term: Term, replace: Callable[[Term], Term]) -> Term:
-    """The term with each leaf replaced."""
+    """Replace each leaf, and fold the constants that result."""
     if not isinstance(term, Apply):
         return replace(term)
     arguments = [substitute(argument, replace) for argument in term.arguments]
@@ -239,17 +211,26 @@ class Variable:
     declared: bool = True  # whether the outcomes are all there can be, and not just those seen in a file
     continuous: bool = False
     dates: bool = False
+    zones: frozenset[str] = frozenset()  # of a column of timestamps: the kinds that its cells have, in words
     between: tuple[float, float] | None = None  # what the number is declared to lie within
     spelt: tuple[str, ...] = ()  # longer forms of the outcomes, for reports
     unread: bool = False  # a column of a file that was not opened, which may be of any type
+    ordered: bool = False  # whether the term ranks outcomes or periods, which are no numbers
+    period: str | None = None  # the kind of period that the term numbers; see `core.periods`
+    amounts: tuple[float, ...] = ()  # of outcomes that are sums of money, such as $5
 
     @staticmethod
     def of_event(name: str, event: Term) -> "Variable":
         return Variable(name, event, NO_YES)
 
     @property
+    def shown(self) -> tuple[str, ...]:
+        """List the outcomes that a message may quote or suggest, which are none of a private column's."""
+        return () if self.outcomes is None or self.outcomes.private else self.outcomes.names
+
+    @property
     def event(self) -> Term | None:
-        """That it is yes, if it is a yes/no variable."""
+        """Return the event that it is yes, or None unless it is a yes/no variable."""
         if self.outcomes is NO_YES or self.unread:
             return self.term
         if self.outcomes is None or not self.outcomes.yes_no:
@@ -258,13 +239,19 @@ class Variable:
 
     @property
     def number(self) -> Term | None:
-        """Its value, if its outcomes are numbers."""
+        """Return its numeric value, or None unless its outcomes are numbers."""
+        if self.ordered:
+            return None
         if self.outcomes is None:
             return None if self.dates else self.term
+        if self.amounts:
+            return look_up(self.term, self.amounts)
         return self.event or self._read_as(outcomes.number)
 
     @property
     def date(self) -> Term | None:
+        if self.ordered:
+            return None
         if self.outcomes is None:
             return self.term if self.dates or self.unread else None
         return self._read_as(outcomes.day)
@@ -275,15 +262,27 @@ class Variable:
         return look_up(self.term, values) if len(values) == len(self.outcomes) else None
 
     def keys(self, values: Iterable[float]) -> list[str]:
-        """For values of the term, text that is the same for the same outcome of any other variable."""
+        """Return for each value a key that equals that of the same outcome in any other variable."""
         if self.outcomes is None:
             return [outcomes.key(self.label(value)) for value in values]
         return [self.outcomes.keys[int(value)] for value in values]
 
+    def value_of(self, spelling: str) -> float | None:
+        """Invert `label`. Return None if the variable can have no such value."""
+        if self.outcomes is not None:
+            code = self.outcomes.find(spelling)
+            return None if code is None else float(code)
+        if self.period:
+            return periods.parse(self.period, spelling)
+        return (outcomes.day if self.dates else outcomes.number)(spelling)
+
     def label(self, value: float) -> str:
-        """How to show one value of the term."""
+        """Format one value of the term for a report."""
         if self.outcomes is not None:
             return self.outcomes.names[int(value)]
+        if self.period:
+            return periods.label(self.period, value)
         if self.dates:
-            return (outcomes.EPOCH + datetime.timedelta(int(value))).isoformat()
+            moment = datetime.datetime.combine(outcomes.EPOCH, datetime.time()) + datetime.timedelta(value)
+            return moment.isoformat(" ") if value % 1 else moment.date().isoformat()
         return f"{value + 0.0:.15g}"

@@ -1,1 +1,1 @@
-"""Evaluates a bound spec, and decides each verdict."""
+"""Evaluate a bound spec, and decide each verdict."""

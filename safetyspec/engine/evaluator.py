@@ -1,87 +1,96 @@
-"""Computes terms in one world."""
+"""Evaluate terms in one world. Operators are computed here, and each compound leaf by its handler."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import field
-from functools import reduce
-from typing import Any
+from dataclasses import dataclass, field, replace
+from functools import cached_property, reduce
+from typing import Any, Self
 
 import numpy as np
 
 from safetyspec.core import functions
+from safetyspec.core.batch import batchable
 from safetyspec.core.diagnostics import located
-from safetyspec.core.figures import counted
 from safetyspec.core.joint import Undefined
 from safetyspec.core.model import Condition, Model, View, together
 from safetyspec.core.number import UNDEFINED, Number
-from safetyspec.core.records import altered, entity
-from safetyspec.core.terms import OPERATORS, Apply, Constant, Term, Unknown, apply, evaluate, leaves
-from safetyspec.engine import fillings, groups
-from safetyspec.engine.atlas import unknowns
-from safetyspec.engine.filled import Filled
-from safetyspec.engine.reading import Reading, merged
-from safetyspec.spec.claims import Across, Compound, Given, Measure, Named, Overall, terms_in, with_terms
-from safetyspec.spec.parts import Spec
-from safetyspec.statistics.registry import Answer, Count, Finding, Mean, Proportion, Side, Takes
+from safetyspec.core.operators import OPERATORS
+from safetyspec.core.terms import Apply, Constant, Term, Unknown, apply, evaluate, leaves
+from safetyspec.engine.context import EvalCache, EvalContext, Restricted, World
+from safetyspec.engine.imputation import ImputationTarget, ImputedModel
+from safetyspec.engine.result import EvalResult, merged
+from safetyspec.spec.claims import Compound, Measure, Named, WorldQuantifier
 
-# Unknown → its value, or the position of its value. In a box of worlds, the constants have a reach.
-World = Mapping[str, Constant]
+# Computes one type of leaf, or raises `Undefined`. It evaluates the leaf's parts through the evaluator.
+Handler = Callable[[Any, Any], EvalResult]
 
-_REMEMBERED = 20_000  # readings of single worlds and boxes
+_MAX_CACHED = 20_000  # results that hold for one world or box only
 
 
-@entity
-class Setting:
-    """What a claim is evaluated under, in every world."""
-
-    spec: Spec
-    given: Given = ()
-    within: tuple[groups.Group, ...] = ()
-    skip_below: float = 0
-    percent: bool = False  # whether to word the values of groups as percentages
-    evaluator: "Callable[[Setting, World], Evaluator] | None" = None  # in place of the exact one
-    shared: dict[Hashable, Any] = field(default_factory=dict)  # what many groups or worlds need
-    filling: fillings.Filling = field(default_factory=dict)  # of the unknown cells, if this is a single one
-    aims: dict[Hashable, fillings.Aim] = field(default_factory=dict)  # met in this search, as last seen
-
-    def at(self, world: World) -> "Evaluator":
-        return (self.evaluator or Evaluator)(self, world)
-
-    @property
-    def terms(self) -> tuple[Term, ...]:
-        """Those that restrict the statistics."""
-        return tuple(terms_in((self.given, tuple(group.by for group in self.within))))
+@batchable(2)
+def _ranked(margin: Number, divergence: Number) -> Number:
+    """Rank the failures of independence in single worlds by their divergence."""
+    if margin.enclosure or divergence.enclosure:
+        return margin + Number.exact(np.zeros(np.shape(divergence.value)))
+    return functions.choose(Number.exact(margin.value < 0), margin - divergence, margin)
 
 
+@dataclass(eq=False)
 class Evaluator:
-    def __init__(self, setting: Setting, world: World) -> None:
-        self.setting, self.world = setting, world
-        self.readings: dict[Compound, Reading] = {}
-        self._models: dict[str, Model] = {}
-        self._numbers: dict[Term, Number] = {}
+    """Evaluate terms under one context, in one world or box of worlds."""
 
-    def narrowed(self, **changes: Any) -> "Evaluator":
-        """The same world, under another `given` or `within`."""
-        other = altered(self.setting, **changes).at(self.world)
+    handlers: Mapping[type[Compound], Handler]
+    context: EvalContext
+    cache: EvalCache
+    world: World = field(default_factory=dict)
+    base: "Evaluator | None" = None  # the exact evaluator, if these handlers put bounds around estimates
+    # The statistics of unknown cells that the current search of worlds has met, each as last evaluated.
+    targets: dict[Restricted, ImputationTarget] = field(default_factory=dict)
+    may_be_invalid: bool = False  # whether `constraints` rule out some of the box, where a model may be none
+    _models: dict[str, Model] = field(default_factory=dict, init=False)
+    _results: dict[Compound, EvalResult] = field(default_factory=dict, init=False)
+    _numbers: dict[Term, Number] = field(default_factory=dict, init=False)
+
+    def at(self, world: World) -> Self:
+        return replace(self, world=world)
+
+    def narrowed(self, **changes: Any) -> Self:
+        """Return an evaluator for the same world, with some fields of the context changed."""
+        other = replace(self, context=replace(self.context, **changes))
         other._models = self._models
         return other
 
+    def unrestricted(self) -> Self:
+        return self.narrowed(given=(), within=())
+
+    @cached_property
+    def exact(self) -> "Evaluator":
+        """Return an evaluator for the same context and world that takes estimates at face value."""
+        exact = replace(self.base or self, context=self.context, world=self.world, targets=self.targets)
+        exact.may_be_invalid = self.may_be_invalid
+        return exact
+
+    def rewrite(self, term: Term) -> Term:
+        """Put a term into the form that the handlers expect."""
+        return term
+
     def number(self, term: Term) -> Number:
-        return self._value(term)
+        return self._value(self.rewrite(term))
+
+    def result(self, term: Term) -> EvalResult:
+        """Evaluate a term, and collect the notes of its statistics."""
+        term = self.rewrite(term)
+        if isinstance(term, Compound):
+            return self.read(term)
+        number = self.number(term)
+        return merged(number, (self.read(leaf) for leaf in leaves(term) if isinstance(leaf, Compound)))
 
     def _value(self, term: Term) -> Number:
-        """Each part is computed once, since a claim, its margin and its subject share most of them."""
+        """Compute each subterm once, since a claim, its margin and its subject share most of them."""
         if not isinstance(term, Apply) or term.operator not in OPERATORS:
             return evaluate(term, self._leaf)
         if (number := self._numbers.get(term)) is None:
             number = self._numbers[term] = OPERATORS[term.operator](*together(self._value, term.arguments))
         return number
-
-    def reading(self, term: Term) -> Reading:
-        """The value of any term, with what its statistics have to say."""
-        if isinstance(term, Compound):
-            return self.read(term)
-        number = self.number(term)
-        return merged(number, (self.read(leaf) for leaf in leaves(term) if isinstance(leaf, Compound)))
 
     def _leaf(self, leaf: Term) -> Number:
         if isinstance(leaf, Unknown):
@@ -90,20 +99,22 @@ class Evaluator:
         return self.read(leaf).number
 
     def resolve(self, term: Term) -> Term:
-        """A term that a model can take: only its columns are left open."""
+        """Replace unknowns and statistics by constants, so that a model can take the term."""
         match term:
             case Unknown() | Apply("lookup", (Unknown(),)):  # whose table is as long as its worlds are many
                 return Constant.of(self._value(term))
             case Compound(text=text):
-                if np.isnan((reading := self.read(term)).number.value):
-                    raise Undefined(next(iter(reading.doubts), f"{text} is undefined"))
-                return Constant.of(reading.number)
-            case Apply(operator, parts, table) if (resolved := tuple(map(self.resolve, parts))) != parts:
+                result = self.read(term)
+                if np.isnan(result.number.value):
+                    raise Undefined(next(iter(result.doubts), f"{text} is undefined"))
+                return Constant.of(result.number)
+            case Apply(operator, parts, table) if (resolved := tuple(together(self.resolve, parts))) != parts:
                 return apply(operator, *resolved, table=table)
         return term
 
     def margin(self, claim: Term) -> Number:
-        """By how much a claim holds: above 0 if it does, and below 0 if it does not."""
+        """Measure by how much a claim holds: above 0 if it does, and below 0 if it does not."""
+        claim = self.rewrite(claim)
         match claim:
             case Apply("and" | "or" as connective, parts):
                 return reduce(
@@ -116,172 +127,69 @@ class Evaluator:
                 gap = functions.absolute(gap) if relation in ("=", "!=") else gap
                 return gap if relation in (">", ">=", "!=") else -gap
         margin = self.number(claim) - 0.5
-        if (
-            isinstance(claim, Measure)
-            and margin.reach is None
-            and (bits := self.read(claim).divergence) is not None
-        ):
-            return margin - bits if bits.reach is None and margin.value < 0 else margin
-        return margin
+        divergence = self.read(claim).divergence if isinstance(claim, Measure) else None
+        return margin if divergence is None else _ranked(margin, divergence)
 
-    def read(self, leaf: Compound) -> Reading:
-        if (reading := self.readings.get(leaf)) is None:
+    def read(self, leaf: Compound) -> EvalResult:
+        """Evaluate a compound leaf by its handler, unless the result is cached."""
+        if (result := self._results.get(leaf)) is None:
             try:
-                reading = self._compute(leaf)
+                result = self._compute(leaf)
             except Undefined as why:
-                reading = Reading(UNDEFINED, doubts=(f"{leaf.text} is undefined: {why}",))
-            self.readings[leaf] = reading
-        return reading
+                result = EvalResult(UNDEFINED, doubts=(f"{leaf.text} is undefined: {why}",))
+            self._results[leaf] = result
+        return result
 
-    def _compute(self, leaf: Compound) -> Reading:
-        setting = self.setting
-        if isinstance(leaf, Overall):
-            from safetyspec.engine import overall
+    def _compute(self, leaf: Compound) -> EvalResult:
+        if self.may_be_invalid:
+            raise Undefined("a model may be invalid where the constraints are broken")
+        key, shared = self._cache_key(leaf), self.cache.results
+        if key is not None and (result := shared.get(key)) is not None:
+            return result
+        with located(getattr(leaf, "span", None)):
+            result = self.handlers[type(leaf)](leaf, self)
+        if key is not None and (not key[0] or len(shared) < _MAX_CACHED):
+            shared[key] = result
+        return result
 
-            return self._shared(leaf, (), lambda: overall.read(leaf, setting))
-        # What one group or one confidence level gets is of no use to another requirement.
-        own = (setting.within or setting.evaluator) and not (self.world or isinstance(leaf, Named))
-        if own or fillings.needed(setting.spec):
-            return self._afresh(leaf)
-        if not self.world:
-            return self._shared(leaf, (), lambda: self._afresh(leaf))
-        key = "unknowns", leaf, setting.given, setting.within
-        if (names := setting.shared.get(key)) is None:
-            names = setting.shared[key] = unknowns([leaf], setting)
-        world = tuple((name, self.world[name]) for name in names)
-        return self._shared(leaf, world, lambda: self._afresh(leaf))
+    def _cache_key(self, leaf: Compound) -> tuple[Hashable, ...] | None:
+        """List all that a leaf's result depends on, its unknowns first. Return None if it is not shared."""
+        context, names = self.context, []
+        # A quantifier over all unknowns is the same in every world and imputation.
+        if not isinstance(leaf, WorldQuantifier) or leaf.over:
+            # No other requirement can use a statistic of one group, or at one confidence level.
+            is_private = (context.within or self.base) and not (self.world or isinstance(leaf, Named))
+            if is_private or context.has_unknown_cells:
+                return None
+            names = self.unknowns(leaf) if self.world else []
+        values = tuple((name, self.world[name]) for name in names)
+        restricted = leaf if isinstance(leaf, Named) else context.key(leaf)
+        return values, restricted, leaf.text, context.skip_below
 
-    def _afresh(self, leaf: Compound) -> Reading:
-        if isinstance(leaf, Named):
-            return self.narrowed(given=(), within=()).reading(leaf.term)
-        assert isinstance(leaf, Measure | Across)
-        with located(leaf.span):
-            if isinstance(leaf, Across):
-                self._demand_steady_groups(leaf)
-                return self.across(leaf)
-            return fillings.read(leaf, self) if fillings.needed(self.setting.spec) else self.measure(leaf)
-
-    def _demand_steady_groups(self, leaf: Across) -> None:
-        """Undefined in a box over which the rows of a group change, as it may be skipped in a part of it."""
-        if self.setting.skip_below and any(value.reach for value in self.world.values()):
-            inner = self.narrowed(given=self.setting.given + leaf.given)
-            within = ((*self.setting.within, group) for group in groups.find(leaf.by, inner).kept)
-            views = (inner.narrowed(within=each).view(name) for each in within for name, _ in leaf.by)
-            together(View.size, views)
-
-    def _shared(self, leaf: Compound, world: Hashable, find: Callable[[], Reading]) -> Reading:
-        """Computed once for all the groups, requirements and other unknowns that leave it the same."""
-        setting = self.setting
-        restrictions = () if isinstance(leaf, Named) else (setting.given, setting.within)
-        key = leaf, leaf.text, world, restrictions, setting.skip_below, setting.percent
-        if (reading := setting.shared.get(key)) is None:
-            reading = find()
-            if not world or len(setting.shared) < _REMEMBERED:
-                setting.shared[key] = reading
-        return reading
-
-    def across(self, leaf: Across) -> Reading:
-        return groups.across(leaf, self)
+    def unknowns(self, leaf: Compound) -> list[str]:
+        key = self.context.key(leaf)
+        if (names := self.cache.unknowns.get(key)) is None:
+            names = self.cache.unknowns[key] = self.context.unknowns([leaf])
+        return names
 
     def view(self, name: str, reads: Sequence[Term] = ()) -> View:
-        """A distribution in this world, under the setting's restrictions."""
-        source = self.setting.spec.sources[name]
+        """Return a distribution in this world, under the context's restrictions."""
+        source = self.context.spec.sources[name]
         if name not in self._models and source.distribution is not None:
-            self._models[name] = source.distribution.model(self.narrowed(given=(), within=()).resolve)
+            self._models[name] = source.distribution.model(self.unrestricted().resolve)
         condition = Condition(reads=tuple(reads))
         condition = condition.given(
-            *(self.resolve(event) for each, event in self.setting.given if each == name)
+            *(self.resolve(event) for each, event in self.context.given if each == name)
         )
-        for group in self.setting.within:
+        for group in self.context.within:
             pairs = group.values_in(name)
             condition = condition.within(
                 (self.resolve(term) for term, _ in pairs), (value for _, value in pairs)
             )
         # A graph has no model, and the binder lets only statistics that need none near it.
-        view = View(self._models.get(name), condition, source.outline.graph, source.outline.variables)  # type: ignore[arg-type]
-        if (cells := self.setting.filling.get(name)) and source.distribution is not None:
-            resolve = self.narrowed(given=(), within=()).resolve
-            return altered(view, model=Filled(source.distribution, resolve, cells))
+        schema = source.schema
+        view = View(self._models.get(name), condition, schema.graph, schema.variables, schema.design)  # type: ignore[arg-type]
+        if (cells := self.context.imputation.get(name)) and source.distribution is not None:
+            resolve = self.unrestricted().resolve
+            return replace(view, model=ImputedModel(source.distribution, resolve, cells))
         return view
-
-    def arguments(self, measure: Measure) -> tuple[list[View], list[Any]]:
-        """The view of each place, and what the statistic's function is called with."""
-        takes = measure.statistic.takes
-        together(self.number, measure.inner)
-        inputs = with_terms(measure.inputs, self.resolve)
-        sides = []
-        for place in measure.places:
-            variables, strata = with_terms((place.variables, place.strata), self.resolve)
-            view = self.view(place.source, terms_in((inputs, variables, strata)))
-            sides.append(Side(view.given(self.resolve(place.given)), variables, strata))
-        views = [side.view for side in sides]
-        if Takes.SIDES in takes:
-            return views, [tuple(sides), *inputs]
-        fixed = (Takes.POINT, Takes.LEVEL)
-        return views, [
-            views[0],
-            *(each.number if kind in fixed else each for kind, each in zip(takes, inputs, strict=True)),
-        ]
-
-    def measure(self, measure: Measure) -> Reading:
-        views, arguments = self.arguments(measure)
-        reading = self.answered(measure, views, measure.statistic.function(*arguments))
-        number = reading.number.clipped(*measure.statistic.range)
-        if measure.statistic.range[0] == 0 and measure.statistic.unit and number.error < 1e-6:
-            number = number.snapped()
-        if np.isnan(number.value) and not reading.reasons:
-            raise Undefined("it comes to 0/0, or to infinity minus infinity")
-        cautions = dict.fromkeys(line for leaf in measure.inner for line in self.read(leaf).cautions)
-        return altered(reading, number=number, cautions=(*reading.cautions, *cautions))
-
-    def answered(self, measure: Measure, views: list[View], answer: Answer) -> Reading:
-        """Turn what a statistic's function returned into a reading."""
-        view, hits = views[0], None
-        match answer:
-            case Proportion(event, among, empty):
-                joint = (view := view.given(among)).joint(event)
-                if empty and not len(joint) and len(views[0].joint()):
-                    raise Undefined(empty)
-                inside = joint.keys[:, 0] == 1
-                reading = Reading(joint.probability(inside))
-                hits = None if joint.counts is None else int(joint.counts[inside].sum())
-            case Count(event):
-                joint = view.joint(event)
-                inside = joint.keys[:, 0] == 1
-                assert joint.counts is not None
-                certain = joint.weight.reach is None
-                reading = Reading(
-                    Number.exact(joint.counts[inside].sum()) if certain else joint.weight[inside].sum()
-                )
-            case Mean(term):
-                reading = Reading(view.means(term)[0])
-            case Finding(number, divergence, evidence, reasons):
-                reading = Reading(number, divergence, evidence=evidence, reasons=reasons)
-            case _:
-                reading = Reading(answer)
-        return self._sized(reading, measure, [view, *views[1:]], hits)
-
-    def _sized(self, reading: Reading, measure: Measure, views: list[View], hits: int | None) -> Reading:
-        """Add the rows behind a reading, and those that were dropped."""
-        sources = self.setting.spec.sources
-        samples = [
-            view
-            for view, place in zip(views, measure.places, strict=True)
-            if sources[place.source].outline.sample
-        ]
-        try:
-            sizes = [size for size in together(View.size, samples) if size is not None]
-        except Undefined:  # they differ over a box of worlds
-            return reading
-        if not sizes:
-            return reading
-        evidence, cautions = dict(reading.evidence), reading.cautions
-        if hits is not None and sizes[0].effective == sizes[0].rows:
-            evidence["hits"] = hits
-        else:
-            hits = None  # with sampling weights, the value is not the ratio of two counts
-        if dropped := sum(size.dropped for size in sizes):
-            evidence["dropped_rows"] = dropped
-        if own := dropped - sum(size.ungrouped for size in sizes):  # the groups tell of the others, once
-            cautions += (f"{measure.text} leaves out {counted(own, 'row')} with a missing cell",)
-        return altered(reading, hits=hits, rows=sizes[0].rows, evidence=evidence, cautions=cautions)

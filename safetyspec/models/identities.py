@@ -1,13 +1,14 @@
-"""Finds sums that are the same in every world, such as pq + p(1 − q) + (1 − p), or are never negative.
+"""Find sums that are the same in every world, such as pq + p(1 − q) + (1 − p), or are never negative.
 
 Bounds over a box close in on such a constant far too slowly to show that the cells of a table sum to 1.
 """
 
 import math
-from collections import Counter
-from collections.abc import Callable, Iterable
-from functools import reduce
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, reduce
 
+from safetyspec.core.model import Factor
 from safetyspec.core.number import Number
 from safetyspec.core.records import record
 from safetyspec.core.terms import Apply, Constant, Term, apply
@@ -29,7 +30,7 @@ class _Exponential(Term):
 
 
 def folded(term: Term) -> Term:
-    """The term with a constant in place of each sum whose other parts cancel."""
+    """Put a constant in place of each sum whose other parts cancel."""
     if not isinstance(term, Apply):
         return term
     if term.operator != "+":
@@ -40,12 +41,41 @@ def folded(term: Term) -> Term:
 
 
 def vanishes(term: Term) -> bool:
-    """Whether its form makes it 0 wherever it is defined, as that of a / (a + b) + b / (a + b) − 1 does."""
+    """Tell by its form whether a term is 0 wherever defined, as a / (a + b) + b / (a + b) − 1 is."""
     return _is_zero(_expanded(term))
 
 
+def is_product(keys: Sequence[Sequence[float]], weights: Sequence[Term], factors: Sequence[Factor]) -> bool:
+    """Test that weights, summed by key, are the product of their own conditionals as polynomials.
+
+    Each factor is one step of the chain rule, P(axes | all earlier) = P(axes | given), multiplied out.
+    """
+    expanded = list(map(_expanded, weights))
+
+    @cache
+    def marginal(axes: tuple[int, ...]) -> dict[tuple[float, ...], Polynomial]:
+        parts: dict[tuple[float, ...], list[tuple[Monomial, Number]]] = defaultdict(list)
+        for key, weight in zip(keys, expanded, strict=True):
+            parts[tuple(key[axis] for axis in axes)].extend(weight.items())
+        return {key: _collected(each) for key, each in parts.items()}
+
+    for axes, given in factors:
+        earlier = list(range(axes[0]))
+        for key in marginal((*earlier, *axes)) if given != earlier else ():
+            whole, context, past, family = (
+                marginal(tuple(each))[tuple(key[axis] for axis in each)]
+                for each in (earlier + axes, given, earlier, given + axes)
+            )
+            if max(len(whole) * len(context), len(past) * len(family)) > _MOST_PRODUCTS:
+                return False
+            negated = ((monomial, -factor) for monomial, factor in _times(past, family).items())
+            if not _is_zero(_collected([*_times(whole, context).items(), *negated])):
+                return False
+    return True
+
+
 def is_never_negative(term: Term) -> bool:
-    """Whether its form makes it at least 0 wherever it is defined, as that of 1 − eˣ / (1 + eˣ) does."""
+    """Tell by its form whether a term is at least 0 wherever defined, as 1 − eˣ / (1 + eˣ) is."""
     match term:
         case Constant():
             return bool(term.number.bounds.low >= 0)
@@ -56,7 +86,7 @@ def is_never_negative(term: Term) -> bool:
         case Apply("+"):
             cleared = _cleared(_expanded(term), by=is_never_negative)
             return cleared is not None and all(
-                factor.snapped().value >= 0
+                factor.flush_to_zero().value >= 0
                 and all(power % 2 == 0 or is_never_negative(part) for part, power in each)
                 for each, factor in cleared.items()
             )
@@ -65,11 +95,11 @@ def is_never_negative(term: Term) -> bool:
 
 def _is_zero(sum_: Polynomial) -> bool:
     cleared = _cleared(sum_)
-    return cleared is not None and all(factor.snapped().value == 0 for factor in cleared.values())
+    return cleared is not None and all(factor.flush_to_zero().value == 0 for factor in cleared.values())
 
 
 def _cleared(sum_: Polynomial, by: Callable[[Term], bool] = lambda _: True) -> Polynomial | None:
-    """Times one denominator after another, the outermost first. None if one is not to be multiplied `by`."""
+    """Clear the denominators, the outermost first. Return None if one is not to be multiplied `by`."""
     while inverses := _inverses(sum_):
         inverse = max(inverses, key=lambda part: part.size)
         bottom, most = _expanded(inverse.arguments[1]), max(dict(each).get(inverse, 0) for each in sum_)
@@ -92,7 +122,7 @@ def _inverses(sum_: Polynomial) -> list[Apply]:
 def _expanded(term: Term) -> Polynomial:
     factors: list[Polynomial] = []
     match term:
-        case Constant(reach=None):
+        case Constant(enclosure=None):
             return {_ONE: term.number}
         case Apply("+", parts):
             return _collected(each for part in parts for each in _expanded(part).items())
@@ -112,7 +142,7 @@ def _expanded(term: Term) -> Polynomial:
 
 
 def _exponential(exponent: Polynomial) -> Term:
-    """Of exp(u) and exp(−u), one is written as the inverse of the other."""
+    """Write one of exp(u) and exp(−u) as the inverse of the other."""
     factors = {key: float(each.value) for key, each in exponent.items() if each.value}
     sign = -1 if factors and factors[min(factors, key=hash)] < 0 else 1
     found = _Exponential(frozenset((key, sign * factor) for key, factor in factors.items()))
@@ -131,4 +161,4 @@ def _collected(parts: Iterable[tuple[Monomial, Number]]) -> Polynomial:
     sums: Polynomial = {}
     for monomial, factor in parts:
         sums[monomial] = sums[monomial] + factor if monomial in sums else factor
-    return {key: each for key, each in sums.items() if key == _ONE or each.snapped().value != 0}
+    return {key: each for key, each in sums.items() if key == _ONE or each.flush_to_zero().value != 0}

@@ -1,21 +1,24 @@
 """`pmf` and `counts`: a distribution written out cell by cell."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
+from safetyspec.core.batch import batchable
 from safetyspec.core.diagnostics import Fault
 from safetyspec.core.interval import Array
 from safetyspec.core.joint import Undefined, runs
-from safetyspec.core.model import Condition, Distribution, Model, Resolve, Size
+from safetyspec.core.model import Condition, Distribution, Factor, Model, Resolve, Size
 from safetyspec.core.number import Number
 from safetyspec.core.records import entity
-from safetyspec.core.terms import Constant, Term, leaves
+from safetyspec.core.terms import Constant, Term, leaves, substitute
 from safetyspec.models.rows import Listed, Rows
 
 # How many ways to split the rows a table remembers. One requirement needs only a few at a time.
 _REMEMBERED = 16
+_CELL = "\0cell"  # the column that numbers the cells. No name in a spec can hold this character.
 
 
 class Table(Listed):
@@ -27,7 +30,7 @@ class Table(Listed):
 
     def rows(self, terms: Sequence[Term], given: Condition) -> Rows:
         by = tuple(term for term, _ in given.group)
-        if not by or any(isinstance(leaf, Constant) and leaf.reach for leaf in leaves(*by)):
+        if not by or any(isinstance(leaf, Constant) and leaf.enclosure for leaf in leaves(*by)):
             return self._rows.meeting(given.all_events)
         rows, groups = self._split(given.events, by)
         return rows[groups.get(tuple(value for _, value in given.group), np.zeros(0, np.intp))]
@@ -57,6 +60,31 @@ class Table(Listed):
         return Size(count, count)
 
 
+class _TableOverBox(Table):
+    """A table over a box of worlds, which keeps the formula of each cell."""
+
+    def __init__(self, rows: Rows, formulas: Sequence[Term], resolve: Resolve) -> None:
+        super().__init__(replace(rows, columns={**rows.columns, _CELL: np.arange(len(rows))}))
+        self._formulas, self._resolve = formulas, resolve
+
+    def is_product(self, terms: Sequence[Term], factors: Sequence[Factor], given: Condition) -> bool:
+        from safetyspec.models import identities
+
+        if any(isinstance(leaf, Constant) and leaf.enclosure for leaf in leaves(*terms, *given.all_events)):
+            return False
+        rows = self.rows(terms, given)
+        if not rows.weight.sum().bounds.low > 0:  # in some world the condition may not be met
+            return False
+        keys = np.column_stack([rows.keys(term) for term in terms]).tolist()
+        cells = [substitute(self._formulas[index], self._if_fixed) for index in rows.columns[_CELL]]
+        return identities.is_product(keys, cells, factors)
+
+    def _if_fixed(self, leaf: Term) -> Term:
+        """Resolve a leaf, unless it varies over the box."""
+        found = self._resolve(leaf)
+        return leaf if isinstance(found, Constant) and found.enclosure else found
+
+
 @entity
 class Cells:
     """Probabilities or counts, some of which may depend on the world."""
@@ -69,7 +97,7 @@ class Cells:
 
     @cached_property
     def _fixed(self) -> tuple[Number, Array]:
-        """The constant cells, with 0 for the others; and for each cell, 1 + the position of its formula."""
+        """Return the cells with 0 for each formula; and for each cell, 1 + its formula's index, or 0."""
         constants = [term if isinstance(term, Constant) else Constant(0.0) for term in self.terms]
         position = {formula: index for index, formula in enumerate(self.formulas, 1)}
         fixed = Number(
@@ -78,15 +106,20 @@ class Cells:
         return fixed, np.array([0 if isinstance(term, Constant) else position[term] for term in self.terms])
 
     def at(self, resolve: Resolve) -> Number:
-        """The cells in one world. They have been shown valid, so whatever seems negative is rounding."""
+        """Evaluate the cells in one world. They were validated, so a negative value is only rounding."""
         cells, positions = self._fixed
         if self.formulas:
             resolved = [term.number for term in map(resolve, self.formulas) if isinstance(term, Constant)]
             cells = cells + Number.stack([Number.exact(0), *resolved])[positions]
-        cells = cells.snapped()
-        return Number(cells.value, np.where(cells.value == 0, 0.0, cells.error), cells.reach).clipped(
-            0, np.inf
-        )
+        return _not_negative(cells)
+
+
+@batchable(1)
+def _not_negative(cells: Number) -> Number:
+    cells = cells.flush_to_zero()
+    return Number(cells.value, np.where(cells.value == 0, 0.0, cells.error), cells.enclosure).clipped(
+        0, np.inf
+    )
 
 
 @entity
@@ -98,6 +131,12 @@ class TableDistribution(Distribution):
     def parameters(self, columns: frozenset[str]) -> Iterable[Term]:
         return self.cells.formulas
 
+    def factors(self, columns: frozenset[str]) -> tuple[Sequence[Sequence[Term]], Iterable[Term]]:
+        return ((), self.cells.formulas) if self.sample else ([self.cells.formulas], ())
+
+    def takes_batches(self, columns: frozenset[str]) -> bool:
+        return not self.sample
+
     def model(self, resolve: Resolve) -> Model:
         return self._table(resolve) if self.cells.formulas else self._only_table
 
@@ -108,8 +147,9 @@ class TableDistribution(Distribution):
     def _table(self, resolve: Resolve) -> Table:
         weight = self.cells.at(resolve)
         if not self.sample:
-            return Table(Rows(self.columns, weight))
+            rows = Rows(self.columns, weight)
+            return Table(rows) if weight.enclosure is None else _TableOverBox(rows, self.cells.terms, resolve)
         counts = np.rint(weight.value)
-        if weight.reach is not None or np.any(np.abs(counts - weight.value) > weight.error):
+        if weight.enclosure is not None or np.any(np.abs(counts - weight.value) > weight.error):
             raise Fault("bad-cell", "a count must be a whole number in every world")
         return Table(Rows(self.columns, Number.exact(counts), counts))

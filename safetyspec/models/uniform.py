@@ -10,7 +10,7 @@ from safetyspec.core.number import Number
 from safetyspec.models.network.discrete import DiscreteNetwork
 
 
-class Uniform(Distribution):
+class UniformTable(Distribution):
     """A network with no arrows, so that a question lays out only what it needs."""
 
     def __init__(self, sizes: Mapping[str, int]) -> None:

@@ -12,8 +12,8 @@ Findings = TypeVar("Findings")
 EXTENSIONS = {".json": "json", ".xml": "junit", ".sarif": "sarif", ".md": "markdown", ".html": "html"}
 
 
-class View(NamedTuple):
-    """Who is reading."""
+class Display(NamedTuple):
+    """The reader's verbosity, terminal, working folder and clock."""
 
     verbosity: int = 0  # 1 gives evidence for passes too, and -1 only what did not pass
     width: int = 80
@@ -21,17 +21,18 @@ class View(NamedTuple):
     encoding: str = "utf-8"
     folder: str = ""  # the working folder, and
     repository: str = ""  # the root of the repository around it: code hosts want paths from there
+    time: str = ""  # of the run
 
 
 class Formats(NamedTuple, Generic[Findings]):
-    """The ways to show one kind of findings."""
+    """The renderers for one command's findings, by format name."""
 
-    renderers: Mapping[str, str]  # name → "module.function" here, from findings and a View to text
+    renderers: Mapping[str, str]  # name → "module.function" here, from findings and a `Display` to text
     failure: Callable[[Diagnostic], Findings]  # the findings of a command that could not do its work
 
-    def render(self, name: str, findings: Findings, view: View) -> str:
-        module, function = self.renderers[name].split(".")
-        return str(getattr(import_module(f"{__name__}.{module}"), function)(findings, view))
+    def render(self, name: str, findings: Findings, display: Display) -> str:
+        module, function = self.renderers[name].rsplit(".", 1)
+        return str(getattr(import_module(f"{__name__}.{module}"), function)(findings, display))
 
 
 RUN = Formats[Run](

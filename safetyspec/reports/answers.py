@@ -1,8 +1,8 @@
-"""What `eval` prints."""
+"""Render the answers of `eval`."""
 
 from safetyspec.core.evaluation import Answer, Evaluation
 from safetyspec.core.figures import figure
-from safetyspec.reports import Formats, View
+from safetyspec.reports import Display, Formats
 from safetyspec.reports.screen import TAGS, Screen
 
 EVALUATION = Formats[Evaluation](
@@ -11,14 +11,14 @@ EVALUATION = Formats[Evaluation](
 )
 
 
-def as_terminal(evaluation: Evaluation, view: View) -> str:
-    screen = Screen(view)
+def as_terminal(evaluation: Evaluation, display: Display) -> str:
+    screen = Screen(display)
     for answer in evaluation.answers:
         if answer.header:
             _table(screen, answer)
         elif answer.verdict is None:
             screen.say(f"{answer.expression} = {answer.text}")
-        elif view.verbosity >= 0 or answer.verdict != "pass":
+        elif display.verbosity >= 0 or answer.verdict != "pass":
             tag = screen.paint(TAGS[answer.verdict], answer.verdict)
             screen.say(f"{answer.expression}  {answer.text}".rstrip(), 6, lead=f"{tag}  ")
         else:
@@ -43,15 +43,7 @@ def _table(screen: Screen, answer: Answer) -> None:
     screen.table(answer.header, rows, numeric)
 
 
-def as_json(evaluation: Evaluation, view: View) -> str:
-    from safetyspec.reports import json
+def as_json(evaluation: Evaluation, display: Display) -> str:
+    from safetyspec.reports.documents import document
 
-    return json.dumps(
-        {
-            **json.HEADING,
-            "command": "eval",
-            "verdict": evaluation.verdict,
-            "diagnostics": [json.diagnostic(found) for found in evaluation.diagnostics],
-            "answers": [vars(answer) for answer in evaluation.answers],
-        }
-    )
+    return document("eval", evaluation, answers=[vars(answer) for answer in evaluation.answers])

@@ -1,4 +1,4 @@
-"""What `diff` prints."""
+"""Render the changes that `diff` found."""
 
 from collections import Counter
 from itertools import groupby
@@ -6,7 +6,7 @@ from typing import get_args
 
 from safetyspec.core.changes import Change, Diff, Effect
 from safetyspec.core.figures import counted
-from safetyspec.reports import Formats, View
+from safetyspec.reports import Display, Formats
 from safetyspec.reports.screen import Screen
 
 DIFF = Formats[Diff](
@@ -17,8 +17,12 @@ _ROLES = {"weaker": "fail", "unclear": "inconclusive", "stronger": "pass", "evid
 _MARKS = {"weaker": "❌", "unclear": "❓", "stronger": "✅", "evidence": "📄"}
 
 
-def _shown(diff: Diff, view: View) -> list[Change]:
-    return [change for change in diff.changes if change.gates or view.verbosity >= 0]
+def _shown(diff: Diff, display: Display) -> list[Change]:
+    return [change for change in diff.changes if diff.is_closed_by(change) or display.verbosity >= 0]
+
+
+def _heading(change: Change) -> str:
+    return f"{change.file}, as included by {change.spec}" if change.spec else change.file
 
 
 def _tally(diff: Diff) -> str:
@@ -30,9 +34,9 @@ def _tally(diff: Diff) -> str:
     return f"{', '.join(parts) or 'no change in meaning'}; the gate is {ending}"
 
 
-def as_terminal(diff: Diff, view: View) -> str:
-    screen = Screen(view)
-    for file, changes in groupby(_shown(diff, view), key=lambda change: change.file):
+def as_terminal(diff: Diff, display: Display) -> str:
+    screen = Screen(display)
+    for file, changes in groupby(_shown(diff, display), key=_heading):
         screen.gap()
         screen.say(file, role="strong")
         screen.gap()
@@ -47,26 +51,22 @@ def as_terminal(diff: Diff, view: View) -> str:
     return str(screen)
 
 
-def as_json(diff: Diff, view: View) -> str:
-    from safetyspec.reports import json
+def as_json(diff: Diff, display: Display) -> str:
+    from safetyspec.reports.documents import document
 
-    return json.dumps(
-        {
-            **json.HEADING,
-            "command": "diff",
-            "verdict": diff.verdict,
-            "changes": [vars(change) for change in diff.changes],
-            "diagnostics": [json.diagnostic(found) for found in diff.diagnostics],
-        }
-    )
+    return document("diff", diff, changes=[_as_record(change) for change in diff.changes])
 
 
-def as_markdown(diff: Diff, view: View) -> str:
-    from safetyspec.reports.markdown import MARKS, findings, table, text
+def _as_record(change: Change) -> dict[str, object]:
+    return {key: value for key, value in vars(change).items() if key != "spec" or value}
 
-    blocks = [f"## {MARKS[diff.verdict]} safetyspec diff: {diff.verdict}", f"{_tally(diff)}."]
-    for file, changes in groupby(_shown(diff, view), key=lambda change: change.file):
-        rows = (
+
+def as_markdown(diff: Diff, display: Display) -> str:
+    from safetyspec.reports.markdown.markup import Section, document, opening, text
+
+    sections = opening("diff", diff.verdict, _tally(diff), diff.diagnostics)
+    for file, changes in groupby(_shown(diff, display), key=_heading):
+        rows = [
             (
                 f"{_MARKS[each.effect]} {each.effect}",
                 text(each.subject),
@@ -74,8 +74,6 @@ def as_markdown(diff: Diff, view: View) -> str:
                 text(each.message),
             )
             for each in changes
-        )
-        blocks += [f"### {text(file)}", table(("Effect", "Subject", "Line", "Change"), rows)]
-    if diff.diagnostics:
-        blocks.append(findings(diff.diagnostics))
-    return "\n\n".join(blocks) + "\n"
+        ]
+        sections.append(Section(f"### {text(file)}", ("Effect", "Subject", "Line", "Change"), rows))
+    return document(sections)

@@ -1,20 +1,21 @@
-"""Workflow commands, which GitHub Actions shows as annotations on the lines of a spec."""
+"""Render workflow commands, which GitHub Actions shows as annotations on the lines of a spec."""
 
 from safetyspec.core.results import Run
-from safetyspec.reports import View, wording
+from safetyspec.reports import Display, wording
+from safetyspec.reports.escaping import plain
 from safetyspec.reports.problems import Problem, problems
 
 _MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _PROPERTY = _MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 
 
-def render(run: Run, view: View) -> str:
+def render(run: Run, display: Display) -> str:
     summary = _command("notice", {"title": "safetyspec"}, wording.tally(run))
-    return "".join(map(_annotation, problems(run, view))) + summary
+    return "".join(map(_annotation, problems(run, display))) + summary
 
 
 def _annotation(problem: Problem) -> str:
-    properties: dict[str, object] = {"file": wording.plain(problem.file.as_posix())} if problem.file else {}
+    properties: dict[str, object] = {"file": plain(problem.file.as_posix())} if problem.file else {}
     if span := problem.span:
         properties |= {"line": span.line, "col": span.column, "endColumn": span.column + span.width}
     level = "notice" if problem.level == "note" else problem.level

@@ -1,4 +1,4 @@
-"""JUnit XML: a suite for each spec and a test for each result. It is red exactly when the gate is closed."""
+"""Render JUnit XML: a suite per spec and a test per result. It fails exactly when the gate is closed."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -6,8 +6,8 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from safetyspec.core.results import Run, SpecReport
-from safetyspec.reports import View, wording
-from safetyspec.reports.wording import plain
+from safetyspec.reports import Display, wording
+from safetyspec.reports.escaping import plain, without_line_commands
 
 
 class Case(NamedTuple):
@@ -17,12 +17,13 @@ class Case(NamedTuple):
     lines: list[str]
 
 
-def render(run: Run, view: View) -> str:
+def render(run: Run, display: Display) -> str:
     root = Element("testsuites", name="safetyspec")
-    root.extend(_suite(spec, view) for spec in run.specs)
+    root.extend(_suite(spec, display) for spec in run.specs)
     root.attrib |= _counts(root)
     indent(root)
-    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
+    document = without_line_commands(tostring(root, encoding="unicode"))
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{document}\n'
 
 
 def _counts(element: Element) -> dict[str, str]:
@@ -30,11 +31,11 @@ def _counts(element: Element) -> dict[str, str]:
     return {name: str(len(element.findall(f".//{tag}"))) for name, tag in tags.items()}
 
 
-def _suite(spec: SpecReport, view: View) -> Element:
+def _suite(spec: SpecReport, display: Display) -> Element:
     path = plain(spec.path) or "safetyspec"
     suite = Element("testsuite", name=plain(spec.name or path))
     taken: Counter[str] = Counter()
-    for name, outcome, kind, lines in list(_cases(spec, view)) or [Case("spec", None, "pass", [])]:
+    for name, outcome, kind, lines in list(_cases(spec, display)) or [Case("spec", None, "pass", [])]:
         taken[name] += 1
         while taken[name] > 1:  # GitLab keeps only one of two tests with the same name
             taken[name := f"{name} ({taken[name]})"] += 1
@@ -46,7 +47,7 @@ def _suite(spec: SpecReport, view: View) -> Element:
     return suite
 
 
-def _cases(spec: SpecReport, view: View) -> Iterator[Case]:
+def _cases(spec: SpecReport, display: Display) -> Iterator[Case]:
     for found in spec.diagnostics:
         outcome = "error" if found.level == "error" else "failure"
         line = ": ".join(filter(None, (wording.place(found, spec.path), wording.sentence(found))))
@@ -59,5 +60,5 @@ def _cases(spec: SpecReport, view: View) -> Iterator[Case]:
     for title, result in wording.titled(spec):
         shown = "skipped" if wording.excuse(result, spec.strict) else outcomes[result.verdict]
         yield Case(
-            plain(title), shown, result.verdict, wording.account(result, spec.strict, view.verbosity > 0)
+            plain(title), shown, result.verdict, wording.account(result, spec.strict, display.verbosity > 0)
         )

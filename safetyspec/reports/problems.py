@@ -1,4 +1,4 @@
-"""What a code host shows on a line of a spec: diagnostics, and the requirements that did not pass."""
+"""Collect what a code host annotates in a spec: diagnostics, and requirements that did not pass."""
 
 import os
 from collections.abc import Iterator
@@ -7,9 +7,9 @@ from pathlib import PurePath
 
 from safetyspec.core.diagnostics import Level, Span
 from safetyspec.core.records import record
-from safetyspec.core.results import Run, SpecReport, Waiver
-from safetyspec.reports import View, wording
-from safetyspec.reports.wording import plain
+from safetyspec.core.results import Run, SpecReport
+from safetyspec.reports import Display, wording
+from safetyspec.reports.escaping import masked, plain
 
 
 @record
@@ -21,17 +21,17 @@ class Problem:
     lines: list[str]
     file: PurePath | None  # from the root of the repository, if it lies within
     span: Span | None
-    waiver: Waiver | None = None
+    is_waived: bool = False
 
 
-def problems(run: Run, view: View) -> list[Problem]:
-    """Those that close the gate come first, because hosts show only so many."""
-    found = [problem for spec in run.specs for problem in _problems(spec, view)]
+def problems(run: Run, display: Display) -> list[Problem]:
+    """List the problems, starting with those that close the gate, since hosts show only so many."""
+    found = [problem for spec in run.specs for problem in _problems(spec, display)]
     return sorted(found, key=lambda problem: problem.level != "error")
 
 
-def _problems(spec: SpecReport, view: View) -> Iterator[Problem]:
-    located = cache(partial(_located, view=view))
+def _problems(spec: SpecReport, display: Display) -> Iterator[Problem]:
+    located = cache(partial(_located, display=display))
     for found in spec.diagnostics:
         level = "error" if wording.closes(found, spec.strict) else found.level
         file = located(found.span.file if found.span else spec.path)
@@ -48,14 +48,17 @@ def _problems(spec: SpecReport, view: View) -> Iterator[Problem]:
                 wording.account(result, spec.strict),
                 located(result.span.file),
                 result.span,
-                result.waiver if result.waived else None,
+                result.waived,
             )
 
 
-def _located(file: str, view: View) -> PurePath | None:
+def _located(file: str, display: Display) -> PurePath | None:
     if not file:
         return None
+    file = masked(file)
     # A code host shows nothing on a link, so the file that it leads to comes first.
-    real, path = (PurePath(way(PurePath(view.folder, file))) for way in (os.path.realpath, os.path.normpath))
-    inside = (each for each in (real, path) if each.is_relative_to(view.repository))
-    return next((each.relative_to(view.repository) for each in inside), path)
+    real, path = (
+        PurePath(way(PurePath(display.folder, file))) for way in (os.path.realpath, os.path.normpath)
+    )
+    inside = (each for each in (real, path) if each.is_relative_to(display.repository))
+    return next((each.relative_to(display.repository) for each in inside), path)

@@ -1,29 +1,18 @@
-"""The phrases that several formats share, so that they all say the same."""
+"""Word the phrases that several formats share."""
 
-import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from safetyspec.core.diagnostics import Diagnostic
 from safetyspec.core.figures import assignments, counted, figure
 from safetyspec.core.results import HarmSummary, Result, Run, SpecReport, Waiver
+from safetyspec.reports.escaping import plain
 
-HARM_COLUMNS = ("harm", "cost", "threshold", "probability", "risk")
-
-_BREAK = r"\r\n|[\t\n\r\u2028\u2029]"
-# Controls, the marks that reorder a line, and what UTF-8 or XML cannot hold.
-_UNSAFE = r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
-
-
-def plain(text: str) -> str:
-    """One line, on which every character that could command a terminal or spoil a file is spelled out."""
-    if text.isprintable():
-        return text
-    return re.sub(_UNSAFE, lambda found: ascii(found[0])[1:-1], re.sub(_BREAK, " ", text))
+HARM_COLUMNS = ("harm", "cost", "threshold", "P(when)", "P(harm)", "risk")
 
 
 def titled(spec: SpecReport) -> Iterator[tuple[str, Result]]:
-    """Each result with a name that tells it from its siblings: `recall [under live, gender = female]`."""
+    """Pair each result with a title that tells it apart, such as `recall [under live, gender = female]`."""
     places = Counter(id for id, _ in {(result.id, result.under) for result in spec.results})
     for result in spec.results:
         parts = [f"under {result.under}"] if places[result.id] > 1 else []
@@ -36,33 +25,35 @@ def group_of(result: Result) -> str:
     return result.group_text or assignments(result.group or {})
 
 
-def terms_of(waiver: Waiver) -> str:
-    return f"{waiver.until}{f' ({waiver.owner})' if waiver.owner else ''}: {waiver.reason}"
+def _terms(waiver: Waiver) -> str:
+    owner = f" ({waiver.owner})" if waiver.owner else ""
+    condition = f", while {waiver.condition}" if waiver.condition else ""
+    return f"{waiver.until}{owner}{condition}: {waiver.reason}"
 
 
 def excuse(result: Result, strict: bool) -> str | None:
-    """Why a result that did not pass leaves the gate open."""
+    """Say why a result that did not pass leaves the gate open."""
     if result.verdict == "pass" or result.gates(strict):
         return None
     if result.waived and result.waiver:
-        return f"waived until {terms_of(result.waiver)}"
+        return f"waived until {_terms(result.waiver)}"
     return "only a warning, so it does not close the gate"
 
 
 def remarks(result: Result, strict: bool, verbose: bool = False) -> list[str]:
-    """What there is to say after the headline."""
+    """List the notes that follow a result's headline."""
     reasons = result.reasons if verbose or result.verdict != "pass" else ()
     return list(filter(None, (*reasons, *result.cautions, excuse(result, strict))))
 
 
 def account(result: Result, strict: bool, verbose: bool = False) -> list[str]:
-    """The claim, by how much it holds or fails, and why, as lines that stand alone."""
+    """Describe a result in standalone lines: the claim, its margin and the reasons."""
     lines = (f"{result.verdict}: {result.claim}", result.headline, *remarks(result, strict, verbose))
     return [plain(line) for line in lines if line]
 
 
 def closes(diagnostic: Diagnostic, strict: bool) -> bool:
-    """Whether the diagnostic closes the gate."""
+    """Test whether a diagnostic closes the gate."""
     return diagnostic.level == "error" or (strict and diagnostic.level == "warning")
 
 
@@ -76,7 +67,7 @@ def sentence(diagnostic: Diagnostic) -> str:
 
 
 def overrides(spec: SpecReport) -> list[str]:
-    """What the caller replaced or left out, as the options that would do it."""
+    """List what the caller replaced or left out, as command-line options."""
     return [f"--{option} {name}" for option, names in spec.selection.items() for name in names] + [
         f"--{option} {name}={value if isinstance(value, str) else format(value, '.15g')}"
         for option, replaced in spec.overrides.items()
@@ -85,24 +76,39 @@ def overrides(spec: SpecReport) -> list[str]:
 
 
 def harm_rows(harms: Sequence[HarmSummary]) -> list[tuple[str, ...]]:
-    """The cells under `HARM_COLUMNS`. The threshold's also says on which side of it the cost lies."""
+    """Build the rows under `HARM_COLUMNS`. The threshold's cell also says on which side the cost lies."""
     several = len({harm.under for harm in harms}) > 1
     return [
         (
-            f"{harm.name} [under {harm.under}]" if several else harm.name,
+            f"{_harm_name(harm)} [under {harm.under}]" if several else _harm_name(harm),
             _cost(harm),
             _threshold(harm),
-            "–" if harm.probability is None else figure(harm.probability, (0, 1), percent=True),
-            "–" if harm.risk is None else figure(harm.risk),
+            _probability(harm.probability),
+            _probability(harm.harm_probability),
+            "–" if harm.risk is None else _in_unit(figure(harm.risk), harm),
         )
         for harm in harms
     ]
 
 
+def _probability(chance: float | None) -> str:
+    return "–" if chance is None else figure(chance, (0, 1), percent=True)
+
+
+def _harm_name(harm: HarmSummary) -> str:
+    return f"{harm.name} ({harm.severity})" if harm.severity else harm.name
+
+
+def _in_unit(amount: str, harm: HarmSummary) -> str:
+    return f"{amount} {harm.unit}" if harm.unit else amount
+
+
 def _cost(harm: HarmSummary) -> str:
+    if harm.cost is None:
+        return "–"
     if isinstance(harm.cost, str):
-        return harm.cost
-    return figure(harm.cost, () if harm.threshold is None else (harm.threshold,))
+        return _in_unit(harm.cost, harm)
+    return _in_unit(figure(harm.cost, () if harm.threshold is None else (harm.threshold,)), harm)
 
 
 def _threshold(harm: HarmSummary) -> str:
@@ -112,19 +118,23 @@ def _threshold(harm: HarmSummary) -> str:
     return side + figure(harm.threshold, digits=12)
 
 
-def tally(run: Run) -> str:
-    """`1 passed, 2 failed (1 waived), 1 inconclusive, 1 warning`."""
-    parts = []
+def verdicts(results: Iterable[tuple[Result, bool]]) -> list[str]:
+    """Count results, each paired with whether it is judged strictly, as in `2 failed (1 waived)`."""
+    every, parts = list(results), []
     for verdict, word in (("pass", "passed"), ("fail", "failed"), ("inconclusive", "inconclusive")):
-        found = [(result, spec) for spec in run.specs for result in spec.results if result.verdict == verdict]
+        found = [(result, strict) for result, strict in every if result.verdict == verdict]
         excused = Counter(
-            "waived" if result.waived else "not gating"
-            for result, spec in found
-            if excuse(result, spec.strict)
+            "waived" if result.waived else "not gating" for result, strict in found if excuse(result, strict)
         )
         aside = ", ".join(f"{count:,} {kind}" for kind, count in excused.items())
         if found:
             parts.append(f"{len(found):,} {word}" + (f" ({aside})" if aside else ""))
+    return parts
+
+
+def tally(run: Run) -> str:
+    """Summarise a run, as in `1 passed, 2 failed (1 waived), 1 inconclusive, 1 warning`."""
+    parts = verdicts((result, spec.strict) for spec in run.specs for result in spec.results)
     levels = Counter(diagnostic.level for spec in run.specs for diagnostic in spec.diagnostics)
     parts += [counted(levels[level], level) for level in ("error", "warning") if levels[level]]
     total = ", ".join(parts) or "no faults"

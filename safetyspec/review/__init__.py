@@ -1,1 +1,1 @@
-"""Questions about a spec that need no data: lint and diff."""
+"""Answer the questions that need no data: lint, diff and compare."""

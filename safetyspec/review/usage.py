@@ -1,90 +1,107 @@
-"""Which names and distributions the parts of a spec read, also where that depends on files not opened."""
+"""Find the distributions and unknowns that the parts of a spec read."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from contextlib import suppress
 from functools import cached_property
 
+from safetyspec.core.diagnostics import Fault
 from safetyspec.core.terms import Term, Unknown
+from safetyspec.review.mentions import closure, words
 from safetyspec.spec import draft
-from safetyspec.spec.claims import Compound, Measure, Overall, sources, terms_in
-from safetyspec.spec.parts import Requirement, Spec, dependencies
+from safetyspec.spec.bind.sides import is_whole
+from safetyspec.spec.bound import Requirement, Spec, dependencies, sources_read
+from safetyspec.spec.claims import Compound, Measure, WorldQuantifier, sources
+from safetyspec.spec.metrics import Metrics
 from safetyspec.statistics import STATISTICS
-from safetyspec.syntax.tree import Call, Expression, Name, children, walk
-
-
-def names(part: object) -> Iterator[Name]:
-    """Those in the expressions of any part of a draft, and those of functions if they have a prefix."""
-    for expression in draft.expressions(part):
-        for each in walk(expression):
-            if isinstance(each, Name):
-                yield each
-            elif isinstance(each, Call) and len(each.name.parts) > 1:
-                yield each.name
-
-
-def words(part: object) -> set[str]:
-    return {word for name in names(part) for word in name.parts}
-
-
-def terms_of(requirement: Requirement) -> tuple[Term, ...]:
-    return (requirement.claim, *terms_in((requirement.given, requirement.for_each)))
+from safetyspec.syntax.tree import Call, Expression, Name, children, name_of
 
 
 class Usage:
+    """Answer what a spec reads, erring towards more where that depends on an unopened file."""
+
     def __init__(self, spec: Spec) -> None:
-        self._spec = spec
+        self._spec, self._metrics = spec, Metrics(spec.draft)
         self._values = {each.name: each for each in spec.draft.values if isinstance(each, draft.Value)}
         self._distributions = {each.name: each for each in spec.draft.distributions}
-        self.unopened = frozenset(name for name, each in spec.sources.items() if each.outline.unread)
+        self.unopened = spec.unopened
         self.default = spec.draft.under.text if spec.draft.under else None
 
+    @property
+    def is_complete(self) -> bool:
+        """Tell whether all requirements are bound. One that waits for a values file may read anything."""
+        bound = {each.declared.name for each in self._spec.requirements}
+        return len(bound) == len(self._spec.draft.requirements)
+
+    def read(self) -> set[str]:
+        """Find the distributions that some requirement may read."""
+        spec = self._spec
+        found = set(sources_read((term for each in spec.requirements for term in each.terms), spec.sources))
+        found = found.union(*map(self.distributions, spec.requirements if self.unopened - found else ()))
+        return found.union(*(self._distributions[name].ancestors for name in found))
+
     def distributions(self, requirement: Requirement) -> frozenset[str]:
-        """All that may answer the claim. Which file has a column is not known until they are opened."""
+        """Find all that may answer the claim. Which file has a column is unknown until they are opened."""
         found = frozenset(sources(requirement.claim))
-        in_doubt = found & self.unopened or self.default in self.unopened
-        return found | self.unopened if in_doubt and self._floats(requirement) else found
+        in_doubt = found & self.unopened or self._default_of(requirement) in self.unopened
+        return found | self.unopened if in_doubt and self._claim_infers_source(requirement) else found
 
     def is_provisional(self, requirement: Requirement) -> bool:
-        """Whether it is bound to a table for now, though the default file may turn out to answer it."""
+        """Tell whether it is bound to a table, though the unopened default file may be what answers it."""
         return (
-            self.default in self.unopened
+            self._default_of(requirement) in self.unopened
             and not self.unopened.issuperset(sources(requirement.claim))
-            and self._floats(requirement)
+            and self._claim_infers_source(requirement)
         )
 
-    def _floats(self, requirement: Requirement) -> bool:
-        """Whether some statistic is left to find its own distribution."""
-        stack, seen = [(requirement.declared.claim, requirement.under is not None)], set()
+    def _default_of(self, requirement: Requirement) -> str | None:
+        return self._spec.draft.default(requirement.declared.span.policy)
+
+    def _claim_infers_source(self, requirement: Requirement) -> bool:
+        return self.infers_source(requirement.declared.claim, requirement.under is not None)
+
+    def infers_source(self, expression: Expression, has_under: bool = False) -> bool:
+        """Tell whether some statistic names no distribution, so that its variables decide which it reads."""
+        stack, seen = [(self._written_out(expression), has_under)], set()
         while stack:
             part, placed = stack.pop()
-            name = part.name if isinstance(part, Call) else part
-            word = name.parts[-1] if isinstance(name, Name) else ""
-            placed = placed or (isinstance(name, Name) and self._is_prefixed(name))
+            name = name_of(part)
+            word = name.parts[-1] if name else ""
+            placed = placed or (name is not None and self._is_prefixed(name))
             if part is name and word in self._values:
-                stack += [] if word in seen else [(self._values[word].expression, False)]
+                stack += [] if word in seen else [(self._written_out(self._values[word].expression), False)]
                 seen.add(word)
             elif word.casefold() in (*STATISTICS, "possible", "necessary", "cardinality") and not placed:
-                placed = any(map(self._places, children(part))) or self._compares(part)
+                placed = any(map(self._names_source, children(part))) or self._compares(part)
                 if not placed:
                     return True
             stack += ((each, placed) for each in children(part))
         return False
 
-    def _places(self, argument: Expression) -> bool:
-        """Whether it names the distribution of the statistic around it, as `train.income` does."""
+    def _written_out(self, expression: Expression) -> Expression:
+        with suppress(Fault):  # then the word is a variable that only shares a metric's name
+            return self._metrics.written_out(expression) if self._metrics.declared else expression
+        return expression
+
+    def _names_source(self, argument: Expression) -> bool:
+        """Tell whether an argument names its statistic's distribution, as `train.income` does."""
         if isinstance(argument, Name):
             return self._is_prefixed(argument) and argument.parts[-1].casefold() not in STATISTICS
-        return not isinstance(argument, Call) and any(map(self._places, children(argument)))
+        is_open = not isinstance(argument, Call) or is_whole(argument)
+        return is_open and any(map(self._names_source, children(argument)))
 
     def _compares(self, part: Expression) -> bool:
-        """Whether it takes whole distributions, as `KL(live || train)` does."""
-        named = [each for each in children(part) if isinstance(each, Name)]
+        """Tell whether a call takes whole distributions, as `KL(live || train)` does."""
+        sides = [side for each in children(part) for side in (children(each) if is_whole(each) else (each,))]
+        named = [each for each in sides if isinstance(each, Name)]
         return len(named) == 2 and all(each.parts[-1] in self._distributions for each in named)
 
     def _is_prefixed(self, name: Name) -> bool:
         return len(name.parts) > 1 and name.parts[0] in self._distributions
 
-    def unknowns(self, terms: Iterable[Term], past: tuple[type[Compound], ...] = (Overall,)) -> set[str]:
-        """Those whose worlds the terms may differ over."""
+    def unknowns(
+        self, terms: Iterable[Term], past: tuple[type[Compound], ...] = (WorldQuantifier,)
+    ) -> set[str]:
+        """Find the unknowns that the terms may depend on."""
         leaves = dependencies(terms, self._spec.sources, past)
         read = {place.source for leaf in leaves if isinstance(leaf, Measure) for place in leaf.places}
         hidden = self._hidden if read & self.unopened or (read and self.default in self.unopened) else ()
@@ -92,12 +109,9 @@ class Usage:
 
     @cached_property
     def _hidden(self) -> set[str]:
-        """The unknowns that terms do not show: in `where`, or in whichever file turns out to answer."""
+        """Find the unknowns that terms do not show: in `where`, or in whichever file turns out to answer."""
         unopened = [self._distributions[name] for name in self.unopened]
         certain = (len(unopened) == 1 and self.default not in self.unopened) or len(self._distributions) == 1
-        waiting = words(tuple(each.body if certain else each for each in unopened))
-        found: set[str] = set()
-        while waiting := waiting - found:
-            found |= waiting
-            waiting = words(tuple(self._values.get(word) for word in waiting))
+        start = words(*(each.body if certain else each for each in unopened))
+        found = closure(start, lambda word: words(self._values.get(word), self._metrics.declared.get(word)))
         return found & self._spec.unknowns.keys()

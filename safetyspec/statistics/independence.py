@@ -11,18 +11,28 @@ from safetyspec.core.figures import figure
 from safetyspec.core.functions import both, every, negation
 from safetyspec.core.interval import Array
 from safetyspec.core.joint import Joint
-from safetyspec.core.model import View
+from safetyspec.core.model import Factor, View
 from safetyspec.core.number import UNDEFINED
 from safetyspec.statistics.divergences import align
-from safetyspec.statistics.information import Stratified, Variables, condition_holds
-from safetyspec.statistics.products import RELATIVE_TOLERANCE, Factor, close, compare
-from safetyspec.statistics.registry import Finding, Side, Takes, helper, statistic
+from safetyspec.statistics.inference import dirichlet
+from safetyspec.statistics.information import condition_holds
+from safetyspec.statistics.products import RELATIVE_TOLERANCE, close, compare
+from safetyspec.statistics.registry import Finding, Side, Takes, Variables, statistic, unlisted
+from safetyspec.statistics.stratified import Stratified
 from safetyspec.statistics.structure import Family, arrows_imply, d_separation
 
 LEAST_EXPECTED_COUNT = 5
 
 
-@statistic("independent(a; b | c)", Takes.SETS, Takes.STRATA, Takes.TOLERANT, claim=True, needs="either")
+@statistic(
+    "independent(a; b | c)",
+    Takes.SETS,
+    Takes.STRATA,
+    Takes.TOLERANT,
+    interval=dirichlet.mutual_information,
+    claim=True,
+    needs="either",
+)
 def independent(view: View, sets: Sequence[Variables], strata: Variables, tolerant: bool) -> Finding:
     """The joint equals the product in every cell, to 1e-9 relative; also written `a ⊥ b | c`.
 
@@ -38,9 +48,7 @@ def independent(view: View, sets: Sequence[Variables], strata: Variables, tolera
             message = f"{variable.name} is continuous, and the graph does not prove this independence"
             raise Fault("continuous", message, hint=f"cut it with bins({variable.name}, …)")
     table = Stratified.of(view, sets, strata).well_filled()
-    factors: list[Factor] = [(table.strata, [])] if strata else []
-    factors += [(axes, table.strata) for axes in table.sets]
-    finding = compare(view, variables, table.joint, factors, tolerant, lambda: g_test(table))
+    finding = compare(view, variables, table.joint, table.factors, tolerant, lambda: g_test(table))
     if path is None or not finding.evidence:
         return finding
     return replace(
@@ -70,7 +78,7 @@ def factorizes(view: View, families: Sequence[Family], tolerant: bool) -> Findin
 
 
 def _factors_test(joint: Joint, factors: Sequence[Factor]) -> float | None:
-    """G-tests of each variable against the earlier ones given its parents, with Bonferroni's correction."""
+    """G-test each variable against the earlier ones given its parents, with Bonferroni's correction."""
     found = []
     for (axis,), parents in factors:
         if others := [each for each in range(axis) if each not in parents]:
@@ -80,7 +88,7 @@ def _factors_test(joint: Joint, factors: Sequence[Factor]) -> float | None:
 
 
 def _implied(view: View, sets: Sequence[Variables], strata: Variables, tolerant: bool) -> Finding:
-    """What a graph without numbers says: an open path allows a dependence and does not prove one."""
+    """Judge independence by a graph alone, in which an open path allows a dependence but proves none."""
     finding = d_separation(view, sets, strata)
     if finding.number.value == 1:
         return finding
@@ -88,13 +96,13 @@ def _implied(view: View, sets: Sequence[Variables], strata: Variables, tolerant:
     return replace(finding, number=UNDEFINED, reasons=reasons)
 
 
-IMPLIED = helper("independent", _implied, Takes.SETS, Takes.STRATA, Takes.TOLERANT, claim=True)
+IMPLIED = unlisted("independent", _implied, Takes.SETS, Takes.STRATA, Takes.TOLERANT, claim=True)
 
 
 def g_test(table: Stratified) -> float | None:
-    """The p-value of independence in a sample, from the strata whose expected counts all reach 5.
+    """Compute the G-test's p-value of independence, from the strata whose expected counts all reach 5.
 
-    Each stratum's G gets Williams' correction. None if no stratum is left.
+    Each stratum's G gets Williams' correction. Return None if no stratum is left.
     """
     from scipy.special import chdtrc
 
@@ -135,7 +143,8 @@ def identically_distributed(view: View, sets: Sequence[Variables], strata: Varia
     holds, reasons = finding.number, finding.reasons
     for pair in pairwise(Side(view, tuple(part), tuple(strata)) for part in sets):
         p, q, _ = align(pair)
-        holds = both(holds, same := every(close(p, q)))
+        same = every(close(p, q))
+        holds = both(holds, same)
         if same.value == 0:
             names = " and ".join(", ".join(variable.name for variable in side.variables) for side in pair)
             reasons += (

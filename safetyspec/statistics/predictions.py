@@ -6,11 +6,16 @@ from safetyspec.core.functions import absolute, at_least
 from safetyspec.core.joint import Undefined
 from safetyspec.core.model import View, together
 from safetyspec.core.number import Number
-from safetyspec.core.terms import Constant, Term, apply, minus
-from safetyspec.statistics.registry import NOT_NEGATIVE, UNIT, Mean, Proportion, Takes, statistic
+from safetyspec.core.ranges import NOT_NEGATIVE, UNIT
+from safetyspec.core.sampling import Sampling
+from safetyspec.core.terms import Term, apply, minus
+from safetyspec.statistics import logistic
+from safetyspec.statistics.binning import MOST_BINS
+from safetyspec.statistics.inference import binomial, fits, scores
+from safetyspec.statistics.registry import Mean, Option, Proportion, Role, Takes, statistic
 
 NO_POSITIVES, NO_NEGATIVES = "no label is positive", "no label is negative"
-CALIBRATION_BINS = 10
+SCORE, RANKED_SCORE = Role("score"), Role("score", ranked=True)
 
 
 def _not(event: Term) -> Term:
@@ -29,19 +34,19 @@ def error_rate(view: View, agreement: Term) -> Proportion:
     return Proportion(_not(agreement))
 
 
-@statistic("precision", Takes.LABEL, Takes.PREDICTION, range=UNIT)
+@statistic("precision", Takes.LABEL, Takes.PREDICTION, aliases=("ppv",), range=UNIT)
 def precision(view: View, label: Term, prediction: Term) -> Proportion:
     """The share of positive predictions that are right."""
-    return Proportion(label, prediction, "no prediction is positive")
+    return Proportion(label, prediction, "no prediction is positive", predicted=True)
 
 
 @statistic("npv", Takes.LABEL, Takes.PREDICTION, range=UNIT)
 def negative_predictive_value(view: View, label: Term, prediction: Term) -> Proportion:
     """The share of negative predictions that are right."""
-    return Proportion(_not(label), _not(prediction), "no prediction is negative")
+    return Proportion(_not(label), _not(prediction), "no prediction is negative", predicted=True)
 
 
-@statistic("recall", Takes.LABEL, Takes.PREDICTION, aliases=("tpr",), range=UNIT)
+@statistic("recall", Takes.LABEL, Takes.PREDICTION, aliases=("tpr", "sensitivity"), range=UNIT)
 def recall(view: View, label: Term, prediction: Term) -> Proportion:
     """The share of positives that are found."""
     return Proportion(prediction, label, NO_POSITIVES)
@@ -67,21 +72,29 @@ def false_positive_rate(view: View, label: Term, prediction: Term) -> Proportion
 
 @statistic("selection_rate", Takes.PREDICTION, range=UNIT)
 def selection_rate(view: View, prediction: Term) -> Proportion:
-    """The share of predictions that are positive."""
+    """The share of predictions that are positive: of refusals, where a positive case is refused."""
     return Proportion(prediction)
 
 
-@statistic("f1", Takes.LABEL, Takes.PREDICTION, range=UNIT)
+@statistic("f1", Takes.LABEL, Takes.PREDICTION, range=UNIT, interval=binomial.f1, designs=Sampling.ALL)
 def f1(view: View, label: Term, prediction: Term) -> Number:
     """The harmonic mean of precision and recall."""
     joint = view.joint(label, prediction)
-    if not len(positive := joint.where(joint.keys.any(axis=1))) and len(joint):
+    positive = joint.where(joint.keys.any(axis=1))
+    if len(joint) and not len(positive):
         raise Undefined("no label and no prediction is positive")
     overlap = positive.probability(positive.keys.all(axis=1))
     return 2 * overlap / (1 + overlap)
 
 
-@statistic("balanced_accuracy", Takes.LABEL, Takes.PREDICTION, range=UNIT)
+@statistic(
+    "balanced_accuracy",
+    Takes.LABEL,
+    Takes.PREDICTION,
+    range=UNIT,
+    interval=binomial.balanced_accuracy,
+    designs=Sampling.UNITS,
+)
 def balanced_accuracy(view: View, label: Term, prediction: Term) -> Number:
     """The mean of recall and specificity."""
     joint = view.joint(label, prediction)
@@ -94,19 +107,27 @@ def balanced_accuracy(view: View, label: Term, prediction: Term) -> Number:
     return (right(1, NO_POSITIVES) + right(0, NO_NEGATIVES)) / 2
 
 
-@statistic("auc", Takes.LABEL, Takes.SCORE, range=UNIT)
+@statistic(
+    "auc",
+    Takes.LABEL,
+    RANKED_SCORE,
+    range=UNIT,
+    interval=scores.auc,
+    designs=Sampling.UNITS,
+)
 def area_under_curve(view: View, label: Term, score: Term) -> Number:
     """The chance that a positive scores higher than a negative. Ties count half."""
     return view.placements(score, label).mean
 
 
-@statistic("ks", Takes.LABEL, Takes.SCORE, range=UNIT)
+@statistic("ks", Takes.LABEL, RANKED_SCORE, range=UNIT, interval=scores.kolmogorov_smirnov)
 def kolmogorov_smirnov(view: View, label: Term, score: Term) -> Number:
     """The widest gap between the cdfs of the positives' and the negatives' scores."""
     return view.placements(score, label).widest_gap
 
 
-def _demand_probabilities(view: View, score: Term) -> None:
+def demand_probabilities(view: View, score: Term) -> None:
+    """Refuse a score that leaves the range from 0 to 1."""
     ends = view.extent(score)
     inside = at_least(ends[0], 0), at_least(Number.exact(1), ends[1])
     if not all(truth.value for truth in inside):
@@ -117,27 +138,44 @@ def _demand_probabilities(view: View, score: Term) -> None:
         raise Undefined("the scores may leave the range from 0 to 1")
 
 
-@statistic("brier", Takes.LABEL, Takes.SCORE, range=UNIT)
+@statistic("brier", Takes.LABEL, SCORE, range=UNIT)
 def brier(view: View, label: Term, score: Term) -> Mean:
     """The mean squared difference between score and label. Scores must be in [0, 1]."""
-    _demand_probabilities(view, score)
+    demand_probabilities(view, score)
     return Mean(apply("^", minus(score, label), 2), UNIT)
 
 
-@statistic("log_loss", Takes.LABEL, Takes.SCORE, range=NOT_NEGATIVE)
+@statistic("log_loss", Takes.LABEL, SCORE, range=NOT_NEGATIVE)
 def log_loss(view: View, label: Term, score: Term) -> Mean:
     """The mean of −ln (the probability given to the truth), unclipped. Scores must be in [0, 1]."""
-    _demand_probabilities(view, score)
+    demand_probabilities(view, score)
     return Mean(apply("neg", apply("ln", apply("if", label, score, minus(1, score)))), NOT_NEGATIVE)
 
 
-@statistic("ece(bins = 10)", Takes.LABEL, Takes.SCORE, Takes.BINS, range=UNIT)
-def expected_calibration_error(view: View, label: Term, score: Term, bins: int | None) -> Number:
+@statistic(
+    "ece(bins = 10)",
+    Takes.LABEL,
+    SCORE,
+    Option("bins", int, (1, MOST_BINS), default=10),
+    range=UNIT,
+    interval=scores.calibration_error,
+)
+def expected_calibration_error(view: View, label: Term, score: Term, count: int) -> Number:
     """The gap between mean score and mean label, averaged over equal bins. Scores must be in [0, 1]."""
-    count = bins or CALIBRATION_BINS
-    piece = apply("bins", score, *(nth / count for nth in range(1, count))) if count > 1 else Constant(0)
+    piece = scores.calibration_bin(score, count)
     joint = view.joint(piece)
-    _demand_probabilities(view, score)
+    demand_probabilities(view, score)
     p, miss = joint.p, minus(label, score)
     gaps = together(lambda key: view.within([piece], key).means(miss)[0], joint.keys)
     return (p * absolute(Number.stack(gaps))).sum()
+
+
+@statistic("calibration_slope", Takes.LABEL, SCORE, interval=fits.calibration_slope)
+def calibration_slope(view: View, label: Term, score: Term) -> Number:
+    """The slope of the logistic regression of the label on logit(score), with an intercept. 1 is ideal."""
+    demand_probabilities(view, score)
+    joint = view.joint(score, label)
+    scores, labels = joint.keys.T
+    if scores[0] <= 0 or scores[-1] >= 1:
+        raise Undefined("a score of 0 or 1 has no logit")
+    return logistic.slope_of(logistic.logit(scores), labels, joint.p)

@@ -2,11 +2,12 @@
 
 from safetyspec.core.model import View
 from safetyspec.core.number import Number
+from safetyspec.core.ranges import NOT_NEGATIVE, UNIT
 from safetyspec.core.terms import Constant, Term, apply
-from safetyspec.statistics.registry import NOT_NEGATIVE, UNIT, Count, Mean, Proportion, Takes, statistic
+from safetyspec.statistics.registry import Count, Mean, Proportion, Takes, range_of_first, statistic
 
 
-@statistic("P(event)", Takes.EVENT, range=UNIT)
+@statistic("P(event)", Takes.EVENT, range=UNIT, range_of=range_of_first, monotone=True)
 def probability(view: View, event: Term) -> Proportion:
     """The probability of an event. A comma between events means `and`."""
     return Proportion(event)
@@ -24,13 +25,16 @@ def pdf(view: View, x: Term, t: Number) -> Number:
     return view.density(x, t)
 
 
-@statistic("count(event)", Takes.ANY_EVENT, range=NOT_NEGATIVE, needs="sample")
+@statistic("count(event)", Takes.ANY_EVENT, range=NOT_NEGATIVE, monotone=True, needs="sample")
 def count(view: View, event: Term) -> Count:
     """How many rows of a sample are in the event. Plain `count` is all of them."""
     return Count(event)
 
 
-@statistic("risk(harm)", Takes.COST, aliases=("expected_cost",))
+@statistic("risk(harm)", Takes.COST, aliases=("expected_cost",), range_of=range_of_first)
 def risk(view: View, cost: Term) -> Mean:
-    """The expected cost of one entry of `harms`. Plain `risk` is that of them all."""
+    """The expected cost of one entry of `harms`, or with `unit = …` of all in that unit.
+
+    Plain `risk` is that of them all. `risk(prediction = champion)` is another model's.
+    """
     return Mean(cost)

@@ -44,15 +44,22 @@ def ancestor(view: View, a: Variable, b: Variable) -> Finding:
 
 
 def d_separation(view: View, sets: Sequence[Sequence[Variable]], strata: Sequence[Variable]) -> Finding:
-    """Whether the view's graph separates every two of the sets, given the strata and the view's condition."""
+    """Test whether the view's graph d-separates every two sets, given the strata and the condition."""
     graph = _graph(view)
-    observed, children = _observations(view, strata)
-    nodes = [[name for each in variables for name in _read(view, each.term)] for variables in sets]
+    nodes, observed, children = nodes_asked(view, sets, strata)
     path = graph.open_path(nodes, observed, children)
     if path is None:
         return Finding(Number.exact(1), reasons=("every path is blocked",))
     evidence: dict[str, Json] = {"path": path.nodes, "colliders": path.colliders}
     return Finding(Number.exact(0), evidence=evidence, reasons=tuple(_why_open(path, graph, children)))
+
+
+def nodes_asked(
+    view: View, sets: Sequence[Sequence[Variable]], strata: Sequence[Variable]
+) -> tuple[list[list[str]], list[str], dict[str, tuple[str, ...]]]:
+    """Return the arguments of `Graph.open_path`: the nodes of each set, the observed, and added children."""
+    nodes = [[name for each in variables for name in _read(view, each.term)] for variables in sets]
+    return nodes, *_observations(view, strata)
 
 
 def _graph(view: View) -> Graph:
@@ -67,16 +74,16 @@ def _node(variable: Variable) -> str:
 
 
 def _read(view: View, term: Term) -> tuple[str, ...]:
-    """The nodes that a term reads. In a graph, which declares no outcomes, those are columns too."""
+    """List the nodes of the graph that a term reads."""
     return tuple(sorted(filter(_graph(view).parents.__contains__, columns(term))))
 
 
 def _observations(view: View, strata: Sequence[Variable]) -> tuple[list[str], dict[str, tuple[str, ...]]]:
-    """The nodes whose outcome is known, and a new child for each set of nodes of which less is known."""
+    """List the observed nodes, and add an observed child to each set of nodes that is partly observed."""
     events = defaultdict(list)
     for event in view.condition.all_events:
         events[_read(view, event)].append(event)
-    told = [(_read(view, each.term), _tells_apart(view, each.term)) for each in strata]
+    told = [(_read(view, each.term), _is_injective(view, each.term)) for each in strata]
     told += [(read, _fixes(view, each)) for read, each in events.items()]
     observed = [name for read, whole in told if whole for name in read]
     partly = [read for read, whole in told if read and not whole]
@@ -84,16 +91,16 @@ def _observations(view: View, strata: Sequence[Variable]) -> tuple[list[str], di
 
 
 def _over_outcomes(view: View, term: Term) -> Number | None:
-    """The term for each outcome of the one column that it reads, if that is the same in every world."""
+    """Evaluate a term at each outcome of its one column. Return None if that depends on the world."""
     names = _read(view, term)
     outcomes = view.columns[names[0]].outcomes if len(names) == 1 else None
     if outcomes is None:
         return None
     values = evaluate(term, lambda _: Number.exact(np.arange(len(outcomes))))
-    return values if values.reach is None and not np.isnan(values.value).any() else None
+    return values if values.enclosure is None and not np.isnan(values.value).any() else None
 
 
-def _tells_apart(view: View, term: Term) -> bool:
+def _is_injective(view: View, term: Term) -> bool:
     if isinstance(term, Column):
         return True
     if (values := _over_outcomes(view, term)) is None:
@@ -103,7 +110,7 @@ def _tells_apart(view: View, term: Term) -> bool:
 
 
 def _fixes(view: View, events: Sequence[Term]) -> bool:
-    """Whether events that read the same columns leave one column one value."""
+    """Test whether events on the same columns fix one column at one value."""
     if (truths := _over_outcomes(view, all_of(events))) is not None:
         return bool(np.count_nonzero(truths.value) == 1)
     return len(_read(view, events[0])) == 1 and any(map(_names_one_value, events))
@@ -142,7 +149,7 @@ def _drawn(nodes: Sequence[str], graph: Graph, children: Mapping[str, Collection
 
 
 def arrows_imply(view: View, families: Sequence[Family]) -> bool:
-    """Whether d-separation shows each variable independent of those before it, given its parents."""
+    """Test the ordered Markov property: each variable is d-separated from earlier ones by its parents."""
     arrows = _graph(view).parents
     if not view.condition.all_events and all(
         isinstance(node.term, Column)

@@ -1,4 +1,4 @@
-"""What can happen at all, whatever its probability: the parts of `possible` and `cardinality`."""
+"""Statistics of a distribution's support, from which `possible` and `cardinality` are built."""
 
 import math
 from collections.abc import Sequence
@@ -6,34 +6,40 @@ from collections.abc import Sequence
 import numpy as np
 
 from safetyspec.core import limits
+from safetyspec.core.batch import batchable, members
 from safetyspec.core.diagnostics import Fault
-from safetyspec.core.functions import at_least
+from safetyspec.core.functions import at_least, choose
 from safetyspec.core.joint import Undefined, impossible
 from safetyspec.core.model import View
-from safetyspec.core.number import Number
+from safetyspec.core.number import UNDEFINED, Number
 from safetyspec.core.terms import Term, Variable, columns, evaluate
-from safetyspec.statistics.registry import Takes, helper
+from safetyspec.statistics.registry import Takes, unlisted
 
 
 def known_outcomes(variables: Sequence[Variable]) -> int | None:
-    """How many combinations the variables can take, if that is known beyond the rows."""
+    """Count the combinations of the variables' outcomes. Return None if only the rows show them."""
     sizes = [
         len(each.outcomes) for each in variables if each.outcomes and (each.declared or each.outcomes.yes_no)
     ]
     return math.prod(sizes) if len(sizes) == len(variables) else None
 
 
+@batchable(1)
 def _positive(weight: Number) -> Number:
-    """How many of the weights are above 0."""
-    count = Number.exact(np.sum(weight.value > 0))
-    return count if weight.reach is None else count.between(*(np.sum(end > 0) for end in weight.bounds))
+    """Count the weights that are above 0."""
+    count = Number.exact(np.sum(weight.value > 0, 0))
+    return (
+        count if weight.enclosure is None else count.between(*(np.sum(end > 0, 0) for end in weight.bounds))
+    )
 
 
 def _occurs(view: View, event: Term) -> Number:
-    joint = view.joint(event)
+    joint = view.support(event)
     if not np.any(joint.weight.value > 0):
         raise impossible(sample=joint.counts is not None)
     occurs = _positive(joint.weight[joint.keys[:, 0] == 1])
+    if members(occurs) is not None:
+        return choose(at_least(_positive(joint.weight), 1), occurs, UNDEFINED)
     if joint.counts is not None and occurs.bounds.low == 0:
         raise Undefined(
             f"it was not seen in {joint.counts.sum():,.0f} rows, which does not make it impossible "
@@ -45,15 +51,13 @@ def _occurs(view: View, event: Term) -> Number:
 
 
 def _populated(view: View, least: Number) -> Number:
-    """Whether the condition can be met, and in a sample by at least so many rows."""
-    joint = view.joint()
-    if joint.counts is not None and joint.weight.reach is None:
-        return Number.exact(joint.counts.sum() >= max(float(least), 1))
-    return (
-        _positive(joint.weight)
-        if joint.counts is None
-        else at_least(joint.weight.sum(), max(float(least), 1))
-    )
+    """Test whether the condition can be met, and in a sample by at least `least` rows."""
+    joint, rows = view.joint(), max(float(least), 1)
+    if joint.counts is None:
+        return _positive(joint.weight)
+    if joint.weight.enclosure is None:
+        return Number.exact(joint.counts.sum() >= rows)
+    return at_least(joint.weight.sum(), rows)
 
 
 def _outcomes_of(view: View, variables: tuple[Variable, ...]) -> Number:
@@ -86,7 +90,7 @@ def _outcomes_in(view: View, event: Term) -> Number:
     return evaluate(event, lambda column: Number.exact(axes[column])).reshape(-1).sum()
 
 
-OCCURS = helper("possible", _occurs, Takes.EVENT, claim=True)
-POPULATED = helper("group", _populated, Takes.POINT, claim=True)
-OUTCOMES_OF = helper("cardinality", _outcomes_of, Takes.VARIABLES)
-OUTCOMES_IN = helper("cardinality", _outcomes_in, Takes.EVENT)
+OCCURS = unlisted("possible", _occurs, Takes.EVENT, claim=True)
+POPULATED = unlisted("group", _populated, Takes.POINT, claim=True)
+OUTCOMES_OF = unlisted("cardinality", _outcomes_of, Takes.VARIABLES)
+OUTCOMES_IN = unlisted("cardinality", _outcomes_in, Takes.EVENT)

@@ -1,1 +1,1 @@
-"""Text to trees: YAML with positions, and the expression language."""
+"""Parse text into trees: YAML with positions, and the expression language."""

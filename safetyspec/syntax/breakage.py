@@ -1,4 +1,4 @@
-"""YAML's own errors, in plain words and with the fix."""
+"""Translate the YAML parser's errors into plain messages with a fix."""
 
 import re
 
@@ -7,7 +7,7 @@ import yaml
 from safetyspec.core import limits
 from safetyspec.core.diagnostics import Fault, Span
 from safetyspec.syntax.mistakes import QUOTE_IT, Advice, character
-from safetyspec.syntax.source import HARD_SPACES, Source
+from safetyspec.syntax.source import HARD_SPACES, SourceText
 
 WHOLE_CLAIM = "write the whole claim, as in accuracy >= 0.92, or put the text in quotes"
 _SINGLE_QUOTES = "quote the whole expression with single quotes, or use block style with >"
@@ -28,7 +28,7 @@ def too_deep(span: Span) -> Fault:
     return Fault("too-deep", f"the YAML passes the limit on nesting, {limits.NESTING} deep", span)
 
 
-def explain(error: yaml.MarkedYAMLError, source: Source) -> Fault:
+def explain(error: yaml.MarkedYAMLError, source: SourceText) -> Fault:
     problem, context = error.problem or "", error.context or ""
     mark = error.problem_mark
     at_end = mark is None or not "".join(source.lines[mark.line :])[mark.column :].strip()
@@ -50,8 +50,8 @@ def explain(error: yaml.MarkedYAMLError, source: Source) -> Fault:
     return Fault("yaml", message, source.span(row, column), hint)
 
 
-def _pasted(source: Source, row: int) -> Fault | None:
-    """What another program left in the text. YAML may stumble over it only on a later line."""
+def _pasted(source: SourceText, row: int) -> Fault | None:
+    """Find debris from another program, such as a code fence. YAML may fail on it only on a later line."""
     above = next((each for each in reversed(range(row)) if source.lines[each].strip()), row)
     for suspect in (0, above, row):
         for pattern, (message, hint) in _LEFTOVERS.items():
@@ -62,7 +62,7 @@ def _pasted(source: Source, row: int) -> Fault | None:
 
 
 def _characters(problem: str, context: str, before: str, after: str) -> Advice | None:
-    """A character on the line that YAML takes for something else than its writer did."""
+    """Explain a character that YAML reads differently from how its writer meant it."""
     line = before + after
     if (
         after.startswith("\t")
@@ -85,7 +85,7 @@ def _characters(problem: str, context: str, before: str, after: str) -> Advice |
 
 
 def _unfinished(context: str, before: str, after: str, at_end: bool) -> Advice | None:
-    """Something that YAML began to read and could not end."""
+    """Explain a quote, bracket, key or block that YAML began to read and could not end."""
     if "block scalar" in context:
         return "YAML takes a leading > or | as the start of a block of text", WHOLE_CLAIM
     if re.search("tag|anchor|alias", context):

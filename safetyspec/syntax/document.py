@@ -1,4 +1,7 @@
-"""A spec's bytes as nodes. They come from YAML's events, as its own nodes lose tags and know no limits."""
+"""Load YAML or JSON as located nodes.
+
+Nodes are built from PyYAML's events, because its own composer loses tags and enforces no limits.
+"""
 
 import gc
 import re
@@ -10,28 +13,31 @@ import yaml
 
 from safetyspec.core import limits
 from safetyspec.core.diagnostics import Fault, Log, Span, located, suggestion
-from safetyspec.syntax import census, flow
+from safetyspec.syntax import flow
 from safetyspec.syntax.breakage import WHOLE_CLAIM, explain, too_deep
-from safetyspec.syntax.nodes import PLAIN, Entries, Items, Layout, Node, Scalar
-from safetyspec.syntax.source import Event, Source
+from safetyspec.syntax.nodes import PLAIN, Entries, Items, Node, Scalar, ScalarLayout
+from safetyspec.syntax.source import Event, SourceText
 from safetyspec.syntax.text import decode
 
 _PROPERTIES = re.compile(r"(?:\s|&[\w-]+|![^\s,\[\]{}]*|#.*)*")
 _ENDS = (yaml.SequenceEndEvent, yaml.MappingEndEvent)
-_QUOTED = {quote: Layout(quote) for quote in "'\""}
+_QUOTED = {quote: ScalarLayout(quote) for quote in "'\""}
 _ROWS_APART = "keep rows in a file of their own, and name it under data"
 _SURROGATE = r"[\ud800-\udfff]"
 
 
 def load(raw: bytes, file: str, log: Log) -> Node | None:
-    """The document, or None if it is empty. Faults that leave it readable go to `log`."""
+    """Parse a document, or return None if it is empty. Log recoverable faults, and raise the others.
+
+    >>> root = load(b"country: NO", "spec.yaml", Log())
+    >>> [(key.text, value.text, value.span.column) for key, value in root.entries]
+    [('country', 'NO', 10)]
+    """
     with located(Span(file, 1, 1, 1, "")):
         if len(raw) > limits.SPEC_BYTES:
             message = f"the file is larger than the limit of {limits.SPEC_BYTES // 2**20} MB"
             raise Fault("too-large", message, hint=_ROWS_APART)
-        source = Source(decode(raw), file)
-        if census.surely_more_than(limits.YAML_NODES, source.text):
-            raise _too_many(source.span(0, 0))
+        source = SourceText(decode(raw), file)
         try:
             with _collector_paused():
                 return _Builder(source, log).document()
@@ -43,7 +49,7 @@ def load(raw: bytes, file: str, log: Log) -> Node | None:
 
 @contextmanager
 def _collector_paused() -> Iterator[None]:
-    """Nodes form no cycles, and looking for some would take most of the time."""
+    """Pause garbage collection, which would take most of the time although nodes form no cycles."""
     enabled = gc.isenabled()
     gc.disable()
     try:
@@ -65,7 +71,7 @@ class _Anchored(NamedTuple):
 
 
 class _Builder:
-    def __init__(self, source: Source, log: Log) -> None:
+    def __init__(self, source: SourceText, log: Log) -> None:
         self.source = source
         self.log = log
         self.events = source.events()
@@ -78,7 +84,6 @@ class _Builder:
         if (first := next(self.events, None)) is None:
             return None
         root = self.node(first, 0)
-        self.reach(0, root.span)
         for event in self.events:
             if isinstance(event, yaml.DocumentStartEvent):
                 span = self.source.start(event, 3)
@@ -88,7 +93,7 @@ class _Builder:
         return None if isinstance(root, Scalar) and not root.text else root
 
     def node(self, event: Event, depth: int) -> Node:
-        """The node that starts with `event`, inside `depth` collections."""
+        """Build the node that starts with `event`, inside `depth` collections."""
         kind = type(event)
         if kind is yaml.AliasEvent:
             return self.alias(event, depth)
@@ -100,7 +105,7 @@ class _Builder:
         return self.collection(event, self.source.start(event), depth + 1)
 
     def marked(self, event: Event, depth: int) -> Node:
-        """A node with an anchor or a tag, where YAML puts its start."""
+        """Build a node with an anchor or a tag, and locate it after them rather than at YAML's mark."""
         row, column = event.start_mark.line, event.start_mark.column
         if event.tag is not None:
             self.refuse_tag(event.tag, row, column)
@@ -111,7 +116,8 @@ class _Builder:
                 break
             row, column = row + 1, 0
         count, deepest, self.deepest = self.count, self.deepest, depth
-        self.anchors[name := event.anchor or ""] = None
+        name = event.anchor or ""
+        self.anchors[name] = None
         node: Node
         if isinstance(event, yaml.ScalarEvent):
             node = self.scalar(event, row, column)
@@ -140,11 +146,11 @@ class _Builder:
         if (anchored := self.anchors[name]) is None:
             raise Fault("yaml-alias", f"the alias *{name} is recursive: it is inside its own anchor", span)
         self.count += anchored.size
-        self.reach(depth + anchored.height, span)
+        self.check_limits(depth + anchored.height, span)
         return anchored.node
 
-    def reach(self, depth: int, span: Span) -> None:
-        """Note how deep the document goes, and hold it to the limits."""
+    def check_limits(self, depth: int, span: Span) -> None:
+        """Record the depth, and enforce the limits on nesting and on nodes."""
         if depth > self.deepest:
             self.deepest = depth
         if depth > limits.NESTING:
@@ -154,6 +160,8 @@ class _Builder:
 
     def scalar(self, event: Event, row: int, column: int) -> Scalar:
         self.count += 1
+        if self.count > limits.YAML_NODES:
+            raise _too_many(self.source.span(row, column))
         text = event.value
         if event.style or (text and event.end_mark.line != row):
             return self.styled(event, row, column)
@@ -162,7 +170,7 @@ class _Builder:
         return Scalar(text, self.source.span(row, column, len(text) or 1))
 
     def styled(self, event: Event, row: int, column: int) -> Scalar:
-        """A scalar that is not simply its text: quoted, a block, or on several lines."""
+        """Build a quoted, block or multi-line scalar, whose source differs from its text."""
         text, style, end, lines = event.value, event.style or "", event.end_mark, self.source.lines
         if style in _QUOTED:
             column += 1
@@ -181,11 +189,11 @@ class _Builder:
                 raise Fault("yaml", "this text has an escape for half a character", span) from None
         if end.line == row and style in _QUOTED:
             return Scalar(text, span, _QUOTED[style])
-        return Scalar(text, span, Layout(style, tuple(lines[row + 1 : end.line + 1])))
+        return Scalar(text, span, ScalarLayout(style, tuple(lines[row + 1 : end.line + 1])))
 
     def collection(self, start: Event, span: Span, depth: int) -> Node:
         self.count += 1
-        self.reach(depth, span)
+        self.check_limits(depth, span)
         oddities = self.oddities
         nodes = []
         for event in self.events:

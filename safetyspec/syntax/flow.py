@@ -1,4 +1,4 @@
-"""Mend what YAML cuts or runs together inside `{ }` and `[ ]`, so that one slip gives one error."""
+"""Rejoin what YAML splits inside `{ }` and `[ ]`, so that one mistake gives one error."""
 
 import re
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from safetyspec.syntax.nodes import PLAIN, Node, Scalar
 
 
 def mend_items(items: list[Node], log: Log) -> Iterator[Node]:
-    """`[I(a, b) < 1]` is the items `I(a` and `b) < 1`."""
+    """Rejoin list items: YAML reads `[I(a, b) < 1]` as `I(a` and `b) < 1`."""
     run: list[Scalar] = []
     unclosed = 0
     for item in items:
@@ -27,7 +27,7 @@ def mend_items(items: list[Node], log: Log) -> Iterator[Node]:
 
 
 def mend_entries(entries: list[tuple[Node, Node]], log: Log) -> list[tuple[Node, Node]]:
-    """In `{law: beta(a = 1, b = 2)}`, `{p: 0,5}` and `{min:0.9}`, the last piece is a key with no colon."""
+    """Rejoin entries: `{law: beta(a = 1, b = 2)}`, `{p: 0,5}` and `{min:0.9}` end in a bare key."""
     mended: list[tuple[Node, Node]] = []
     runs: dict[int, list[Scalar]] = {}
     for key, value in entries:

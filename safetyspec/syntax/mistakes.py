@@ -1,4 +1,4 @@
-"""What someone meant by a token that does not fit where it stands."""
+"""Explain common mistakes in expressions, and suggest what was meant."""
 
 import re
 import unicodedata
@@ -48,7 +48,7 @@ def independence() -> Advice:
 
 
 def comma_in_number(text: str, comma: Token) -> Advice | None:
-    """Advice if `comma` has a digit on each side."""
+    """Give advice if the comma at offset `comma` has a digit on each side."""
     before = re.search(r"(?<![\w.])[0-9]+$", text[max(comma.start - 30, 0) : comma.start])
     after = re.match(r"(?:,[0-9]+)+", text[comma.start : comma.start + 30])
     if not before or not after:
@@ -62,7 +62,7 @@ def comma_in_number(text: str, comma: Token) -> Advice | None:
 
 
 def foreign(token: Token) -> Advice | None:
-    """Advice for a sign that the language has nowhere."""
+    """Give advice for a symbol that is not in the language."""
     sign = token.text
     if sign in _SPELLINGS:
         return f"{_describe(token)} is not an operator here", f'write "{_SPELLINGS[sign]}"'
@@ -81,7 +81,7 @@ def foreign(token: Token) -> Advice | None:
 
 
 def half_width(text: str) -> str | None:
-    """What was meant by text that a Chinese, Japanese or Korean keyboard typed in its full-width mode."""
+    """Convert text typed in the full-width mode of a Chinese, Japanese or Korean keyboard."""
     narrow = "".join(
         unicodedata.normalize("NFKC", each) if "！" <= each <= "～" else _IDEOGRAPHIC.get(each, each)
         for each in text
@@ -90,14 +90,14 @@ def half_width(text: str) -> str | None:
 
 
 def misplaced(text: str, previous: Token | None, token: Token, wanted: str) -> Advice:
-    """Advice for `token`, which stands where `wanted` should."""
+    """Give advice for `token`, which stands where `wanted` should."""
     if token.kind == "⊥":
         return independence()
     if advice := foreign(token) or comma_in_number(text, token):
         return advice
     if token.kind == "end":
         return f'expected {wanted} after "{previous.text}"' if previous else f"expected {wanted}", None
-    hint = _hint(previous, token)
+    hint = _hint(text, previous, token)
     if hint == _OTHER_WORDS and text.replace(" ", "").isalnum():  # YAML cannot start a value with a backtick
         hint = f'a name with spaces goes in backticks, and then in quotes: "`{text}`"'
     return f"expected {wanted}, found {_describe(token)}", hint
@@ -111,11 +111,15 @@ def keyword_as_name(token: Token) -> Advice:
     )
 
 
-def _hint(previous: Token | None, token: Token) -> str | None:
+def _hint(text: str, previous: Token | None, token: Token) -> str | None:
     for word in filter(None, (token, previous)):
         if word.kind == "name" and word.text.lower() in KEYWORDS:
             return f'keywords are lower-case: "{word.text.lower()}"'
+    if token.kind in ("|", "||") and (previous is None or previous.kind not in (*_OPERANDS, ")", "]")):
+        return "write an absolute value as abs(x), and the size of a set as cardinality(x)"
     if previous and token.kind in (*_OPERANDS, "("):
+        if token.text in ("independent", "is") and "independent" in text:
+            return "write independent(a; b), or a ⊥ b"
         if previous.text in ("is", "between") or token.text in ("is", "between"):
             return "compare with signs, as in x = a or 1 <= x <= 2"
         if token.text.lower() in ("bit", "bits", "nat", "nats"):
@@ -150,6 +154,6 @@ def _describe(token: Token) -> str:
 
 
 def character(sign: str) -> str:
-    """A character in words, since it may be invisible or look like another."""
+    """Name a character in words, since it may be invisible or look like another."""
     name = unicodedata.name(sign, "a non-printable character").lower()
     return f'"{sign}" ({name})' if sign.isprintable() else f"{name} (U+{ord(sign):04X})"

@@ -1,10 +1,13 @@
-"""Expressions from text. Operators wait on a stack, so only brackets recurse."""
+"""Parse expressions by operator precedence. Operators wait on a stack, so only brackets recurse."""
 
 import datetime
 import re
 import sys
+from bisect import bisect_left
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
+from operator import attrgetter
 
 from safetyspec.core import limits
 from safetyspec.core.diagnostics import Fault, Span
@@ -65,16 +68,18 @@ def parse(scalar: Scalar) -> Expression:
     return expression
 
 
-def parse_query(scalar: Scalar) -> tuple[Expressions, Expressions]:
-    """The items and the condition of `x, y | z`. A claim is one item."""
+def parse_query(scalar: Scalar) -> tuple[Expressions, Expressions, Expressions]:
+    """Parse `x, y by g | z` into its items, its groups and its condition. A claim is one item."""
     parser = _Parser(scalar)
-    query = ((parser.independence(),), ()) if parser.holds("⊥") else (parser.items(), parser.condition())
+    items = (parser.independence(),) if parser.holds("⊥") else parser.items()
+    by = parser.items() if parser.take("by") else ()
+    given = parser.condition()
     parser.finish()
-    return query
+    return items, by, given
 
 
 def parse_chain(scalar: Scalar) -> tuple[str, ...]:
-    """The names in a graph's `a -> b -> c`."""
+    """Parse a graph's `a -> b -> c` into its names."""
     plain = scalar.text.split(" -> ")  # as tens of thousands of arrows are
     if all(map(is_plain_name, plain)) and scalar.layout is PLAIN:
         return tuple(map(sys.intern, plain))  # which makes a search of the graph quicker
@@ -174,19 +179,24 @@ class _Parser:
         return tuple(items)
 
     def at_thousands(self) -> bool:
-        """`min(x, 1,500)` and `min(x,1,000)` are in doubt. `min(x,100,200)` and `bins(x, 50,100)` are not."""
+        """Test whether a comma may group thousands: in `min(x, 1,500)`, but not in `bins(x, 50,100)`."""
         before, _, after = self.tokens[self.position - 1 : self.position + 2]
         digits, opened = after.text.partition(".")[0], self.brackets[-1].start
-        spaced = ", " in self.scalar.text[opened : self.token.start]
-        is_extreme = self.scalar.text[:opened].rstrip().casefold().endswith(("min", "max"))
+        spaced = bisect_left(self.spaced_commas, opened) < bisect_left(self.spaced_commas, self.token.start)
+        callee = self.tokens[bisect_left(self.tokens, opened, key=attrgetter("start")) - 1]
+        is_extreme = callee.text.casefold().endswith(("min", "max"))
         likely = spaced and (is_extreme or before.text in set("123456789"))
         return len(digits) == 3 and digits.isdigit() and (likely or digits[0] == "0")
+
+    @cached_property
+    def spaced_commas(self) -> list[int]:
+        return [found.start() for found in re.finditer(", ", self.scalar.text)]
 
     def condition(self, loosest: Level = Level.OR) -> Expressions:
         return self.items(loosest) if self.take("|", "given") else ()
 
     def expression(self, loosest: Level = Level.OR) -> Expression:
-        """An expression whose operators bind at least as tightly as `loosest`."""
+        """Parse an expression whose operators bind at least as tightly as `loosest`."""
         if self.token.kind in _ATOMS and self.tokens[self.position + 1].kind in _AFTER_ITEM:
             return self.atom()
         stack = [_Pending(Level(loosest - 1), 0, [], [])]
@@ -276,6 +286,8 @@ class _Parser:
         return self.call(token.start, name) if self.token.kind in ("(", "[") else name
 
     def call(self, start: int, name: Name) -> Call:
+        if name.parts[-1] == "Π":  # the possibility function
+            name = Name(name.span, (*name.parts[:-1], "possible"))
         self.open()
         sets = []
         if self.token.kind not in (")", "]", "by", "|", "given"):
@@ -335,7 +347,7 @@ class _Parser:
         return self.fault(token, cut or (message, hint or usual))
 
     def cut_short(self) -> mistakes.Advice | None:
-        """Advice if YAML ended this scalar at something that was meant to be part of it."""
+        """Give advice if YAML ended this scalar at something that was meant to be part of it."""
         span = self.scalar.span
         rest = "" if self.scalar.layout.style else span.source[span.column - 1 + span.width :].lstrip()
         if rest.startswith(","):

@@ -1,4 +1,4 @@
-"""From an offset in a scalar's text back to the line and column where it was typed."""
+"""Map an offset in a scalar's text back to the line and column where it was typed."""
 
 import re
 from bisect import bisect_left
@@ -39,8 +39,8 @@ class Places:
             self._typed.append(place)
 
     def span(self, start: int, end: int) -> Span:
-        """Where `text[start:end]` is, as far as it goes on its first line."""
-        file, line, column, _, source = self._whole
+        """Locate `text[start:end]`, up to the end of its first line."""
+        file, line, column, _, source, _ = self._whole
         if not self._typed:
             return Span(file, line, column + start, max(end - start, 1), source)
         first, last = bisect_left(self._offsets, start), bisect_left(self._offsets, end) - 1

@@ -1,4 +1,4 @@
-"""Expressions back to text that parses to the same tree, with no bracket to spare."""
+"""Print expressions as text that parses to the same tree, with the fewest brackets."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -20,13 +20,19 @@ from safetyspec.syntax.tree import (
     Within,
 )
 
-_DIVERGENCES = frozenset({"kl", "js", "tv", "psi", "cross_entropy"})
+_DIVERGENCES = frozenset({"kl", "d", "js", "tv", "psi", "cross_entropy", "ks", "wasserstein"})
 
 _Pieces = list[str | Expression]
 
 
 def show(expression: Expression) -> str:
-    """The text stays with the tree, since the binder asks for that of each part on its way up."""
+    """Print an expression. The text is cached on the tree, since the binder prints every subexpression.
+
+    >>> from safetyspec.syntax.nodes import argument
+    >>> from safetyspec.syntax.parser import parse
+    >>> show(parse(argument("(recall)>=((1-a)*b)", "claim")))
+    'recall >= (1 - a) * b'
+    """
     written: list[str] = []
     stack: list[str | Expression] = [expression]
     while stack:
@@ -40,12 +46,12 @@ def show(expression: Expression) -> str:
 
 
 def show_name(text: str) -> str:
-    """A variable's name as an expression would have it."""
+    """Print a variable's name, in backticks if it needs them."""
     return text if _is_name(text) else _enclose(text, "`")
 
 
 def show_outcome(text: str) -> str:
-    """An outcome as it would stand beside `=`."""
+    """Print an outcome as it would stand beside `=`, in quotes if it needs them."""
     return text if _is_name(text) or _is_numeral(text) else _enclose(text, '"')
 
 
@@ -93,6 +99,8 @@ def _pieces(expression: Expression) -> _Pieces:
 
 def _dotted(name: Name) -> str:
     *prefix, last = name.parts
+    if name.span.policy and not name.backticked:  # a policy's private names are shown as it writes them
+        *prefix, last = (part.rpartition("/")[2] for part in name.parts)
     if name.backticked:
         last = _enclose(last, "`")
     elif not (prefix and is_word(last)):  # after a dot, any word is a name

@@ -1,4 +1,4 @@
-"""A spec's text, as lines to point at and as YAML events."""
+"""Hold a spec's text, as lines for spans and as a stream of YAML events."""
 
 import re
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ _BLANKS = f"[ {HARD_SPACES}]"
 _LAYOUT = rf"""(?mx) (?<!\\)"(?:[^"\\\n]|\\.)*+" | `[^`\n]*` | (?<!\w)'[^'\n]*'
     | ( ^[- {HARD_SPACES}]++ | (?<=[:,\[{{]){_BLANKS}++ | (?<!{_BLANKS}){_BLANKS}++(?=[,\]}}]|\#\W|$) )"""
 _IDLE_TABS = r"(?m)^ *+\t[ \t]*+(?=#|$)"  # on a blank line, or before a comment
-_JSON_TOKEN = r'"(?:[^"\\]++|\\.)*+"|[][{}]|[^][{}\s,:]+'
+_JSON_VALUE_OR_BRACKET = re.compile(r"[^\s,:]")
 
 
 def _soften(text: str) -> str:
@@ -37,22 +37,22 @@ class _Mark(NamedTuple):
     column: int
 
 
-class Source:
+class SourceText:
     def __init__(self, text: str, file: str) -> None:
         self.file = file
         self.text = _soften(text.replace("\r\n", "\n").replace("\r", "\n"))
         self.lines = [*self.text.split("\n"), ""]  # the last mark may be past the last line
 
     def span(self, row: int, column: int, width: int = 1) -> Span:
-        """The span at a row and a column that count from 0, as YAML's marks do."""
+        """Build the span at a row and a column that count from 0, as YAML's marks do."""
         # A table has a span for each cell, and this takes half the time of `Span(...)`.
-        return tuple.__new__(Span, (self.file, row + 1, column + 1, width, self.lines[row]))
+        return tuple.__new__(Span, (self.file, row + 1, column + 1, width, self.lines[row], ""))
 
     def start(self, event: Event, width: int = 1) -> Span:
         return self.span(event.start_mark.line, event.start_mark.column, width)
 
     def events(self) -> Iterator[Event]:
-        """The events from the first document's root on."""
+        """Iterate over the events, starting at the first document's root."""
         return self._json_events() if self._is_json() else self._yaml_events()
 
     def _yaml_events(self) -> Iterator[Event]:
@@ -77,22 +77,25 @@ class Source:
         return True
 
     def _json_events(self) -> Iterator[Event]:
-        """YAML parsers refuse some JSON: tabs, surrogate pairs, long keys, U+2028, a colon a line below."""
+        """Yield YAML events for valid JSON, whose scalars `json` reads.
+
+        YAML parsers refuse some JSON: tabs, surrogate pairs, long keys, U+2028, a colon a line below.
+        """
         import json
 
-        tokens = re.compile(_JSON_TOKEN).finditer
+        read_scalar = json.JSONDecoder(parse_int=str).raw_decode
         for row, line in enumerate(self.lines):
-            for found in tokens(line):
-                token = found[0]
-                start: Any = tuple.__new__(_Mark, (row, found.start()))
-                if token[0] == '"':
-                    end: Any = tuple.__new__(_Mark, (row, found.end()))
-                    text = json.loads(token) if "\\" in token else token[1:-1]
-                    yield yaml.ScalarEvent(None, None, (False, True), text, start, end, '"')
-                elif token in ("{", "["):
-                    opening = yaml.MappingStartEvent if token == "{" else yaml.SequenceStartEvent
+            column = 0
+            while found := _JSON_VALUE_OR_BRACKET.search(line, column):
+                start: Any = _Mark(row, found.start())
+                column = found.end()
+                if found[0] in "{[":
+                    opening = yaml.MappingStartEvent if found[0] == "{" else yaml.SequenceStartEvent
                     yield opening(None, None, True, start, start, True)
-                elif token in ("}", "]"):
-                    yield (yaml.MappingEndEvent if token == "}" else yaml.SequenceEndEvent)(start, start)
+                elif found[0] in "}]":
+                    yield (yaml.MappingEndEvent if found[0] == "}" else yaml.SequenceEndEvent)(start, start)
                 else:
-                    yield yaml.ScalarEvent(None, None, (True, False), token, start, start)
+                    value, column = read_scalar(line, start.column)
+                    text, style = (value, '"') if found[0] == '"' else (line[start.column : column], None)
+                    end: Any = _Mark(row, column)
+                    yield yaml.ScalarEvent(None, None, (False, False), text, start, end, style)

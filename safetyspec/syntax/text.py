@@ -1,37 +1,50 @@
-"""Bytes to text, in the encodings that editors save."""
-
-import codecs
+"""Detect the encoding of bytes, and decode them."""
 
 from safetyspec.core.diagnostics import Fault
 
-# UTF-32 comes first because its little-endian mark starts with UTF-16's.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "UTF-32",
-    codecs.BOM_UTF32_BE: "UTF-32",
-    codecs.BOM_UTF16_LE: "UTF-16",
-    codecs.BOM_UTF16_BE: "UTF-16",
-    codecs.BOM_UTF8: "UTF-8",
-}
+DETECTION_BYTES = 8_000_000
+NOT_TEXT = "is not text: it holds binary or non-printable bytes, or is UTF-16 without a byte order mark"
+BROKEN_UTF8 = "starts with a UTF-8 byte order mark, but holds bytes that are not UTF-8"
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252")
+# chardet takes a file for binary if 1% of it is control characters, which colour codes in cells exceed.
+_CONTROLS_AS_SPACES = bytes.maketrans(bytes([*range(1, 9), *range(14, 32)]), b" " * 26)
+
+
+class MisreadMark(UnicodeError):
+    """A UTF-8 byte order mark was decoded in another encoding."""
+
+
+def detect_encoding(raw: bytes) -> str | None:
+    """Name the encoding of the first `DETECTION_BYTES`, or return None if they are not text."""
+    if raw.isascii() and b"\0" not in raw:  # the detector takes longer to load than a small spec to check
+        return "utf-8"
+
+    import chardet
+
+    start = raw[: DETECTION_BYTES + 1].translate(_CONTROLS_AS_SPACES)
+    return chardet.detect(start, include_encodings=_ENCODINGS, max_bytes=DETECTION_BYTES)["encoding"]
+
+
+def unmarked(text: str) -> str:
+    """Remove the byte order mark from the start of a decoded text."""
+    if text.startswith("ï»¿"):
+        raise MisreadMark
+    return text.lstrip("\ufeff")
 
 
 def decode(raw: bytes) -> str:
-    marked = next((encoding for mark, encoding in _MARKS.items() if raw.startswith(mark)), None)
-    encodings = [marked] if marked else ["UTF-8", "Windows-1252"]
-    for encoding in encodings:
-        try:
-            text = raw.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in text:
-            return text.lstrip("\ufeff")
-    raise Fault("encoding", _cause(raw, encodings), hint="save it as UTF-8 text")
+    """Decode a whole file strictly, without its byte order mark.
 
-
-def _cause(raw: bytes, encodings: list[str]) -> str:
-    head = raw[:4096]
-    fewer, more = sorted(head[start::2].count(0) for start in (0, 1))
-    if len(encodings) == 1 or not more:
-        return f"the file is not {' or '.join(encodings)} text: it is in another encoding, or damaged"
-    if more > len(head) / 4 and fewer < more / 4:
-        return "the file looks like UTF-16 without a byte order mark (BOM)"
-    return "the file is binary, not text: it holds NUL bytes"
+    >>> decode("Zürich".encode("cp1252")), decode("Zürich".encode("utf-16"))
+    ('Zürich', 'Zürich')
+    """
+    hint = "save it as UTF-8 text"
+    if (encoding := detect_encoding(raw)) is None:
+        raise Fault("encoding", f"the file {NOT_TEXT}", hint=hint)
+    try:
+        return unmarked(raw.decode(encoding))
+    except MisreadMark:
+        raise Fault("encoding", f"the file {BROKEN_UTF8}", hint=hint) from None
+    except UnicodeDecodeError:
+        message = f"the file is not {encoding.upper()} text: it is in another encoding, or damaged"
+        raise Fault("encoding", message, hint=hint) from None

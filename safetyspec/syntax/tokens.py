@@ -1,4 +1,4 @@
-"""The words, numbers and signs of an expression."""
+"""Split an expression into names, numbers and symbols."""
 
 import math
 import re
@@ -44,7 +44,7 @@ class Token(NamedTuple):
 
 
 def tokenize(text: str) -> list[Token]:
-    """Every token and then `end`. Nothing is refused here: the parser knows better what was meant."""
+    """Return the tokens, then `end`. Errors are left to the parser, which can give better advice."""
     tokens = []
     for found in _TOKEN.finditer(text):
         kind, word = found.lastgroup, found[0]
@@ -60,7 +60,7 @@ def tokenize(text: str) -> list[Token]:
 
 
 def _stray(name: str) -> int | None:
-    """The offset of the first character outside backticks that no name may hold."""
+    """Find the offset of the first character outside backticks that no name may hold."""
     for found in re.finditer(r"`[^`]*`|([^\w.])", name):
         # Persian and Indic words hold joiners.
         joins = found[0] in "\u200c\u200d" and not name[found.start() - 1].isascii() and found.start() > 0
@@ -70,12 +70,12 @@ def _stray(name: str) -> int | None:
 
 
 def is_plain_name(text: str) -> bool:
-    """Whether `text` is a name of the usual sort, which is quick to tell."""
+    """Test quickly whether `text` is an ordinary name."""
     return text.isascii() and text.isidentifier() and text not in KEYWORDS and text != "inf"
 
 
 def is_word(text: str) -> bool:
-    """Whether `text` is only letters, digits and `_`."""
+    """Test whether `text` is only letters, digits and `_`."""
     return re.fullmatch(f"{_LETTER}+", text) is not None and _stray(text) is None
 
 
@@ -86,12 +86,12 @@ def name_parts(name: str) -> tuple[str, ...]:
 
 
 def unquote(text: str) -> str:
-    """What is between quotes or backticks, where a doubled one stands for itself."""
+    """Strip the quotes or backticks. Inside them, a doubled one stands for itself."""
     return text[1:-1].replace(text[0] * 2, text[0])
 
 
 def number_value(text: str, span: Span | None = None) -> float:
-    """The float nearest to a `NUMBER`."""
+    """Convert a `NUMBER` token to the nearest float."""
     digits = text
     if text[-1] == "%":  # moving the point rounds once, and dividing by 100 would round twice
         mantissa, e, exponent = text[:-1].rstrip().replace("_", "").lower().partition("e")

@@ -1,8 +1,8 @@
 """Expressions as they were written. Two trees are equal when they differ only in place and spacing."""
 
 import datetime
-from collections.abc import Iterator
-from dataclasses import field
+from collections.abc import Callable, Iterator
+from dataclasses import field, replace
 
 from safetyspec.core.diagnostics import Span
 from safetyspec.core.records import record
@@ -34,6 +34,11 @@ class Quoted(Expression):
 class Name(Expression):
     parts: tuple[str, ...]
     backticked: bool = False  # whether the last part is
+
+    def within(self, distribution: str) -> str:
+        """Return the dotted name, without the prefix of this distribution."""
+        is_prefixed = len(self.parts) > 1 and self.parts[0] == distribution
+        return ".".join(self.parts[is_prefixed:])
 
 
 @record
@@ -79,6 +84,17 @@ class Within(Expression):
     tolerance: Expression
 
 
+def name_of(expression: Expression) -> Name | None:
+    """Return a name itself, or the name that a call calls."""
+    name = expression.name if isinstance(expression, Call) else expression
+    return name if isinstance(name, Name) else None
+
+
+def conjunction(span: Span, parts: tuple[Expression, ...]) -> Expression:
+    """Join one claim or more with `and`."""
+    return Chain(span, parts, ("and",) * (len(parts) - 1)) if parts[1:] else parts[0]
+
+
 def children(expression: Expression) -> tuple[Expression, ...]:
     match expression:
         case Call(_, _, sets, by, given):
@@ -94,8 +110,28 @@ def children(expression: Expression) -> tuple[Expression, ...]:
     return ()
 
 
+def with_children(expression: Expression, change: Callable[[Expression], Expression]) -> Expression:
+    """Copy the expression with each of its children changed."""
+
+    def each(parts: tuple[Expression, ...]) -> tuple[Expression, ...]:
+        return tuple(map(change, parts))
+
+    match expression:
+        case Call(_, _, sets, by, given):
+            return replace(expression, sets=tuple(map(each, sets)), by=each(by), given=each(given))
+        case Prefix(_, _, operand):
+            return replace(expression, operand=change(operand))
+        case Chain(_, operands) | Comparison(_, operands):
+            return replace(expression, operands=each(operands))
+        case Membership(_, item, options):
+            return replace(expression, item=change(item), options=each(options))
+        case Within(_, claim, tolerance):
+            return replace(expression, claim=change(claim), tolerance=change(tolerance))
+    return expression
+
+
 def walk(expression: Expression) -> Iterator[Expression]:
-    """The expression and everything inside it, left to right. A call's own name is not visited."""
+    """Yield the expression and its descendants, left to right. A call's own name is not visited."""
     stack = [expression]
     while stack:
         yield (current := stack.pop())

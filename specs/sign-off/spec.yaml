@@ -17,6 +17,7 @@ distributions:
     confidence: 95%                      # so each claim is about all applicants, not just these rows
   live:
     data: live.csv
+    confidence: 95%
 
 harm_threshold: 1000
 harms:
@@ -29,9 +30,9 @@ requirements:
   finds-defaults: recall >= 55%
   beats-champion: accuracy - accuracy(prediction = champion_pd >= 0.3) >= 0
 
-  # Calibration. ece has no confidence bound, so it is held against the rows as they are.
+  # Calibration
   sharp: brier <= 0.11
-  calibrated: {require: ece <= 0.03, confidence: none}
+  calibrated: ece <= 0.03
 
   # Cost
   rare-harm: P(harm) <= 8%
@@ -44,5 +45,5 @@ requirements:
     for_each: age_band
 
   # Drift
-  stable-scores: {require: "PSI(live.pd || holdout.pd, bins = 10) <= 0.1", confidence: none}
-  stable-regions: {require: TV(live.region || holdout.region) <= 0.05, confidence: none}
+  stable-scores: PSI(live.pd || holdout.pd, bins = 10) <= 0.1
+  stable-regions: TV(live.region || holdout.region) <= 0.05

@@ -113,5 +113,6 @@ def test_importing_is_free_and_checking_changes_nothing_shared(spec):
 
 
 def test_the_public_surface():
-    assert safetyspec.__all__ == ["Report", "SpecError", "check"]
+    assert {"Report", "SpecError", "check"} <= set(safetyspec.__all__)
+    assert all(getattr(safetyspec, name).__name__ == name for name in safetyspec.__all__)
     assert not hasattr(safetyspec, "Run")

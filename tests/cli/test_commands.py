@@ -9,6 +9,8 @@ from safetyspec.reports import EXTENSIONS, RUN
 
 EXITS = {"pass.yaml": 0, "fail.yaml": 1, "broken.yaml": 2, "open.yaml": 3}
 
+GREEN_REPORT = '{"report_version": 1, "tool": {"name": "safetyspec"}, "verdict": "pass"}'
+
 
 @pytest.mark.parametrize("format", RUN.renderers)
 @pytest.mark.parametrize(("spec", "code"), EXITS.items())
@@ -50,7 +52,7 @@ def test_exit_codes(cli, line, code):
     ],
 )  # fmt: skip
 def test_bad_usage_is_a_report_too(cli, words):
-    Path("old.json").write_text('{"verdict": "pass"}')
+    Path("old.json").write_text(GREEN_REPORT)
     ending = cli(f"check pass.yaml --format json -o old.json {words}")
     assert ending.code == 2
     assert json.loads(ending.out)["verdict"] == "error"
@@ -65,7 +67,7 @@ def test_bad_usage_is_a_report_too(cli, words):
     ],
 )  # fmt: skip
 def test_an_old_report_survives_no_misuse(cli, line):
-    Path("old.json").write_text('{"verdict": "pass"}')
+    Path("old.json").write_text(GREEN_REPORT)
     ending = cli(f"{line} -o old.json")
     assert (ending.code, ending.out) == (2, "")
     assert ending.err.startswith("error[")

@@ -13,6 +13,7 @@ from safetyspec.cli.endings import run
 from safetyspec.cli.signals import Stop
 
 COMMAND = [sys.executable, "-m", "safetyspec", "check"]
+GREEN_REPORT = '{"report_version": 1, "tool": {"name": "safetyspec"}, "verdict": "pass"}'
 
 
 def verdict_in(file):
@@ -53,10 +54,11 @@ def test_a_failing_machine_is_exit_2_and_no_bug(cli, monkeypatch, error, code, w
 
 
 @pytest.mark.parametrize(
-    ("number", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)]
+    ("number", "code"),
+    [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGHUP, 129), (signal.SIGKILL, -9)],
 )
 def test_a_signal_leaves_no_green_report(number, code):
-    Path("report.json").write_text('{"verdict": "pass"}')
+    Path("report.json").write_text(GREEN_REPORT)
     os.mkfifo("slow.yaml")
     process = subprocess.Popen([*COMMAND, "slow.yaml", "-o", "report.json"], stderr=subprocess.PIPE)
     with Path("slow.yaml").open("w"):  # returns once the check is reading its spec

@@ -11,6 +11,8 @@ from safetyspec.api.discovery import find_specs
 from safetyspec.core.diagnostics import Fault
 
 SPEC = "requirements: [1 < 2]\n"
+GREEN_REPORT = '{"report_version": 1, "tool": {"name": "safetyspec"}, "verdict": "pass"}'
+JSON_SPEC = '{"requirements": ["2 < 1"]}'
 
 
 def naming(file):
@@ -32,6 +34,16 @@ def create(files):
             "safetyspec.yaml specs/b/a.yml",
         ),
         ({"safetyspec.yaml": SPEC, "specs/notes.txt": ""}, "", "safetyspec.yaml"),
+        ({"safetyspec.yml": SPEC, "specs/x.json": JSON_SPEC}, "", "safetyspec.yml specs/x.json"),
+        ({"safetyspec.json": JSON_SPEC, "specs/api.json": '{"paths": {"name": 1}}'}, "", "safetyspec.json"),
+        ({"safetyspec.yaml": SPEC, "safetyspec.json": '{"report_version": 1}'}, "", "safetyspec.yaml"),
+        ({"d/a.yaml": "requirments: [1 < 2]", "d/b.json": JSON_SPEC[:-2]}, "d", "d/a.yaml d/b.json"),
+        ({"d/a.yaml": "name: a\nchecks: [", "d/b.yaml": "port: ["}, "d", "d/a.yaml"),
+        (
+            {"d/a.yaml": SPEC + "distributions: {d: {data: rows}}", "d/rows/1.json": '{"name": "x"}'},
+            "d",
+            "d/a.yaml",
+        ),
         ({"d/a.yaml": SPEC}, "d/a.yaml d d/../d", "d/a.yaml"),
         ({"d/a.yaml": SPEC + naming("m.yaml"), "d/m.yaml": "auc: 1"}, "d", "d/a.yaml"),
         ({"d/a.yaml": SPEC + naming("m.yaml"), "d/m.yaml": "auc: 1"}, "d d/m.yaml", "d/a.yaml d/m.yaml"),
@@ -47,6 +59,28 @@ def create(files):
 def test_finding_specs(files, paths, specs):
     create(files)
     assert find_specs([Path(path) for path in paths.split()]) == [Path(spec) for spec in specs.split()]
+
+
+@pytest.mark.parametrize("command", ["check", "lint"])
+def test_a_file_that_is_no_spec_is_named_as_passed_over(cli, command):
+    create({"d/a.yaml": SPEC + naming("m.json"), "d/m.json": '{"auc": 1}', "d/db.yml": "port: 5432"})
+    ending = cli(f"{command} d --format json")
+    (spec,) = json.loads(ending.out)["specs"]
+    notes = [each["file"] for each in spec["diagnostics"] if each["code"] == "passed-over"]
+    assert (ending.code, notes) == (0, ["d/db.yml"])
+    assert cli(f"{command} d d/db.yml").code == 2
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_failing_json_spec_closes_the_gate(cli, encoding):
+    create({"specs/a.yaml": SPEC})
+    Path("specs/b.json").write_text(JSON_SPEC, encoding)
+    assert cli("check").code == 1
+
+
+def test_a_folder_of_other_files_is_an_error(cli):
+    create({"d/db.yml": "port: 5432"})
+    assert "nothing-to-check" in cli("check pass.yaml d").err
 
 
 def test_links_are_followed_but_not_in_circles():
@@ -103,7 +137,7 @@ def test_a_full_disk_leaves_no_old_report_and_no_litter(cli, folder, monkeypatch
         raise OSError(errno.ENOSPC, "No space left on device")
 
     before = set(folder.iterdir())
-    Path("old.json").write_text('{"verdict": "pass"}')
+    Path("old.json").write_text(GREEN_REPORT)
     monkeypatch.setattr(Path, "replace", full)
     ending = cli("check pass.yaml -o old.json")
     assert (ending.code, "no space left" in ending.err) == (2, True)
@@ -136,7 +170,7 @@ def test_a_report_may_lie_in_a_folder_of_data_under_a_name_that_is_not_read(cli)
 
 
 def test_an_unwritable_report_does_not_save_an_old_one(cli):
-    Path("OLD.JSON").write_text('{"verdict": "pass"}')
+    Path("OLD.JSON").write_text(GREEN_REPORT)
     assert cli("check pass.yaml -o absent/report.json -o OLD.JSON").code == 2
     assert json.loads(Path("OLD.JSON").read_text())["verdict"] == "error"
 

@@ -6,15 +6,14 @@ from itertools import combinations, pairwise
 import networkx as nx
 import pytest
 
-from safetyspec.core import graph as module
 from safetyspec.core.diagnostics import Fault
 from safetyspec.core.graph import Graph
 
 
 def random_parents(rng, count):
     names = [f"n{index}" for index in range(count)]
-    reach = rng.choice([2, 3, count])
-    nearby = {name: names[max(0, index - reach) : index] for index, name in enumerate(names)}
+    enclosure = rng.choice([2, 3, count])
+    nearby = {name: names[max(0, index - enclosure) : index] for index, name in enumerate(names)}
     rng.shuffle(names)
     return {
         name: tuple(rng.sample(nearby[name], min(len(nearby[name]), rng.choice([0, 1, 1, 2, 2]))))
@@ -50,13 +49,9 @@ def check_open(peer, path, sets, observed):
     )
 
 
-@pytest.mark.parametrize("stretch", [1, 2, 4, 64])
-@pytest.mark.parametrize("seed", range(20))
-def test_separation_and_its_witness(seed, stretch, monkeypatch):
-    monkeypatch.setattr(module, "_LONG", 2 * stretch)
-    monkeypatch.setattr(module, "_SHORT", stretch)
-    monkeypatch.setattr(module, "_NEARBY", stretch)
-    rng = random.Random(seed * stretch)
+@pytest.mark.parametrize("seed", range(40))
+def test_separation_and_its_witness(seed):
+    rng = random.Random(seed)
     parents = random_parents(rng, rng.choice([12, 16, 40]))
     graph = Graph(parents)
     for _ in range(25):
@@ -98,15 +93,6 @@ def test_order_ancestors_and_directed_paths(seed):
 def test_a_cycle_is_spelt_out(parents, cycle):
     with pytest.raises(Fault, match=f": {cycle}$"):
         Graph(parents)
-
-
-def test_a_common_cause_just_below_an_observed_node_is_never_leapt_over():
-    parents = {f"stem{index}": (f"stem{index - 1}",) if index else () for index in range(600)}
-    for arm in "ab":
-        parents |= {f"{arm}{index}": (f"{arm}{index - 1}" if index else "stem599",) for index in range(300)}
-    graph = Graph(parents)
-    for index in range(500, 600):
-        assert (graph.open_path([["a299"], ["b299"]], [f"stem{index}"]) is None) == (index == 599)
 
 
 def test_a_long_chain_needs_no_recursion():

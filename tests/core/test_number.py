@@ -94,11 +94,11 @@ def test_bounds_and_slopes_hold_throughout_a_box(name):
         slack = 1e-12 * (1 + np.abs(values[np.isfinite(values)]).max(initial=0))
         assert whole.bounds.low - slack <= values.min(), box  # which a NaN fails too
         assert values.max() <= whole.bounds.high + slack, box
-        for index, (low, high) in enumerate(box) if whole.slope else ():
+        for index, (low, high) in enumerate(box) if whole.gradient else ():
             run = np.expand_dims(np.diff(axes[index]), 1 - index) / ((high - low) / 2)
             rise = np.diff(values, axis=index)
-            assert not np.any(rise < whole.slope.low[index] * run - slack), box
-            assert not np.any(rise > whole.slope.high[index] * run + slack), box
+            assert not np.any(rise < whole.gradient.low[index] * run - slack), box
+            assert not np.any(rise > whole.gradient.high[index] * run + slack), box
     assert defined >= 3
 
 

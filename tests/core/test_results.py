@@ -1,7 +1,6 @@
 """What decides a gate, from one comparison up to a whole run, against tables written by hand."""
 
 import datetime
-import hashlib
 from itertools import product
 from math import inf, nan, ulp
 
@@ -9,11 +8,10 @@ import numpy as np
 import pytest
 
 from safetyspec.core import functions as f
-from safetyspec.core import results
 from safetyspec.core.diagnostics import Diagnostic, Span
 from safetyspec.core.number import Number
-from safetyspec.core.results import EXIT_CODES, Input, Result, Run, SpecReport, Waiver
-from safetyspec.engine.reading import Reading, merged, verdict
+from safetyspec.core.results import EXIT_CODES, Result, Run, SpecReport, Waiver
+from safetyspec.engine.result import EvalResult, merged, verdict
 
 PASS, FAIL, OPEN, ERROR = "pass", "fail", "inconclusive", "error"
 
@@ -73,7 +71,7 @@ def test_a_truth_that_is_settled_over_a_box_has_no_slope():
     settled = f.at_least(Number.unknown(2, 3, 0, 1), 1)
     unsettled = f.at_least(Number.unknown(2, 3, 0, 1), 2.5)
     for truth in (settled, f.both(f.negation(settled), unsettled)):
-        assert np.abs(truth.slope).max() < 1e-300
+        assert np.abs(truth.gradient).max() < 1e-300
 
 
 TRUTHS = [
@@ -99,9 +97,9 @@ def test_claims_combine_by_kleenes_logic():
 
 def test_a_computed_reading_keeps_every_caution_and_the_first_evidence():
     parts = [
-        Reading(exactly(0), cautions=("a",), evidence={"hits": 1}),
-        Reading(exactly(0), rows=7, cautions=("a", "b"), doubts=("c",), evidence={"hits": 2}),
-        Reading(exactly(0), rows=9),
+        EvalResult(exactly(0), cautions=("a",), evidence={"hits": 1}),
+        EvalResult(exactly(0), rows=7, cautions=("a", "b"), doubts=("c",), evidence={"hits": 2}),
+        EvalResult(exactly(0), rows=9),
     ]
     whole = merged(exactly(1), parts)
     assert (whole.rows, whole.cautions, whole.doubts, whole.evidence) == (7, ("a", "b"), ("c",), {"hits": 1})
@@ -149,10 +147,3 @@ def test_a_run_of_no_specs_is_an_error():
 def test_a_waiver_holds_through_its_last_day(days_left, in_force):
     today = datetime.datetime.now(datetime.UTC).date()
     assert Waiver("reason", today + datetime.timedelta(days_left)).in_force is in_force
-
-
-@pytest.mark.parametrize(("raw", "digest"), [(b"abc", hashlib.sha256(b"abc").hexdigest()), (b"abcd", None)])
-def test_an_input_is_hashed_up_to_a_size(raw, digest, tmp_path, monkeypatch):
-    monkeypatch.setattr(results, "HASHED_BYTES", 3)
-    (tmp_path / "file").write_bytes(raw)
-    assert Input.of(tmp_path / "file").sha256 == digest

@@ -1,7 +1,7 @@
 import pytest
 
 from safetyspec.api.evaluating import evaluate
-from safetyspec.spec.bind.outline import Options
+from safetyspec.spec.bind.interface import Options
 
 SPEC = """
 possibilities: {k: [1, 2, 3]}

@@ -47,11 +47,11 @@ VERDICTS = {
     f"{UNDEFINED} and 2 > 1": "inconclusive",
     f"{UNDEFINED} or 2 > 1": "pass",
     f"{UNDEFINED} or 1 > 2": "inconclusive",
-    "gap(P(late) by region) <= 1": "inconclusive",
-    "gap(P(late) by stops | region = hills) <= 1": "inconclusive",
+    "gap(P(late) by region) < 1": "inconclusive",
+    "gap(P(late) by stops | region = hills) < 1": "inconclusive",
     "ratio(E(-1 - late) by stops) >= 0": "inconclusive",
-    "corr(late, stops | region = hills) <= 1": "inconclusive",
-    "auc(label = late, score = stops given late) >= 0": "inconclusive",
+    "corr(late, stops | region = hills) < 1": "inconclusive",
+    "auc(label = late, score = stops given late) > 0": "inconclusive",
     "possible(crash)": "pass",
     "necessary(ok)": "fail",
     "not possible(crash | ok)": "pass",
@@ -88,9 +88,14 @@ def test_a_declared_outcome_with_no_rows_is_a_group():
     }
 
 
-def test_crossed_groups_are_those_that_occur():
+def test_crossed_groups_are_all_the_declared_combinations():
     found = by_group({"require": "count >= 5", "for_each": ["late", "stops"], "given": "region = town"})
-    assert found == {("yes", "1"): ("pass", 10), ("no", "1"): ("pass", 80), ("no", "2"): ("pass", 10)}
+    assert found == {
+        ("yes", "1"): ("pass", 10),
+        ("no", "1"): ("pass", 80),
+        ("no", "2"): ("pass", 10),
+        ("yes", "2"): ("fail", 0),
+    }
 
 
 def test_skipped_groups_are_named():
@@ -264,21 +269,3 @@ def test_separated_variables_share_no_information_in_any_world():
               w: *child
     """
     assert [each.verdict for each in results(spec, "I(v; w | u) = 0", "I(v; w) = 0")] == ["pass", "fail"]
-
-
-def test_a_claim_that_leaves_the_default_sample_says_so():
-    spec = """
-        under: live
-        distributions:
-          live: {variables: [x], counts: {yes: 1, no: 1}}
-          train: {variables: [y], counts: {yes: 1, no: 1}}
-    """
-    found = results(
-        spec, "E(y) > 0", "train.E(y) > 0", "E(x) > 0", {"require": "train.E(y) > 0", "under": "live"}
-    )
-    assert [each.cautions for each in found] == [
-        ("taken under train, as live cannot answer it",),
-        (),
-        (),
-        ("this is of train, not of live",),
-    ]

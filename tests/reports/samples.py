@@ -121,8 +121,8 @@ TYPO = Diagnostic(
 )
 UNUSED = Diagnostic("warning", "unused", 'nothing reads "floor"', Span(PATH, 3, 3, 5, "  floor: 0.9"))
 HARMS = (
-    HarmSummary("bad_loan", "lending", 8000, 1000, True, 0.016, 128),
-    HarmSummary("lost_customer", "lending", 400, 1000, False, 0.0485, 19.4),
+    HarmSummary("bad_loan", "lending", 8000, 1000, True, 0.016, 128, harm_probability=0.016),
+    HarmSummary("lost_customer", "lending", 400, 1000, False, 0.0485, 19.4, harm_probability=0),
 )
 GRAPH = {
     "gender": (),

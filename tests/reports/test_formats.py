@@ -11,16 +11,16 @@ import pytest
 from markdown_it import MarkdownIt
 
 from safetyspec.core.diagnostics import Diagnostic
-from safetyspec.reports import RUN, View
+from safetyspec.reports import RUN, Display
 from safetyspec.reports.json import document
 from safetyspec.reports.schema import report_schema
-from tests.reports.samples import ACCURATE, EVERYTHING, MARKUP, RARE_HARM, RUNS, run, saying
+from tests.reports.samples import ACCURATE, ADVISORY, EVERYTHING, MARKUP, RARE_HARM, RUNS, run, saying
 
 every_run = pytest.mark.parametrize("found", RUNS.values(), ids=RUNS)
 
 
 def shown(format, found, **view):
-    return RUN.render(format, found, View(**view))
+    return RUN.render(format, found, Display(**view))
 
 
 def sarif(found, **view):
@@ -105,10 +105,24 @@ def test_code_hosts_get_an_error_exactly_when_the_gate_is_closed(found):
     assert sorted(rules) == sorted({result["ruleId"] for result in log["results"]})
 
 
-def test_sarif_holds_problems_only_and_marks_the_waived():
-    assert sarif(RUNS["passing"])["results"] == []
-    (waived,) = sarif(RUNS["waived"])["results"]
-    assert "retraining" in waived["suppressions"][0]["justification"]
+@pytest.mark.parametrize("name", ["passing", "waived"])
+def test_sarif_opens_no_alert_for_what_passed_or_is_waived(name):
+    log = sarif(RUNS[name])
+    assert log["results"] == []
+    assert len(log["invocations"][0]["toolExecutionNotifications"]) == (name == "waived")
+
+
+@pytest.mark.parametrize(("name", "successful"), [("failing", True), ("broken", True), ("misused", False)])
+def test_a_sarif_run_is_unsuccessful_only_if_it_reached_no_spec(name, successful):
+    assert sarif(RUNS[name])["invocations"][0]["executionSuccessful"] is successful
+
+
+def test_sarif_keeps_to_its_limit_and_loses_no_requirement(monkeypatch):
+    monkeypatch.setattr("safetyspec.reports.sarif.MOST_RESULTS", 3)
+    groups = (replace(RARE_HARM, group={"g": str(number)}) for number in range(9))
+    log = sarif(run(ADVISORY, *groups, replace(RARE_HARM, id="last")))
+    assert [each["ruleId"] for each in log["results"]] == ["rare-harm", "rare-harm", "last"]
+    assert log["invocations"][0]["toolExecutionNotifications"][0]["message"]["text"].endswith(": 8 results")
 
 
 @pytest.mark.parametrize(
@@ -127,12 +141,6 @@ def test_sarif_paths_start_at_the_repository(file, uri):
         "artifactLocation": {"uri": uri},
         "region": {"startLine": 11, "startColumn": 14, "endColumn": 27},
     }
-
-
-def test_sarif_has_suppressions_on_all_results_or_on_none():
-    waived = next(result for result in RUNS["waived"].specs[0].results if result.waived)
-    assert [len(each["suppressions"]) for each in sarif(run(RARE_HARM, waived))["results"]] == [0, 1]
-    assert "suppressions" not in sarif(run(RARE_HARM))["results"][0]
 
 
 def test_sarif_descriptions_are_as_short_as_github_wants():
@@ -165,5 +173,5 @@ def test_markdown_renders_back_to_the_text(text):
     root = ElementTree.fromstring(f"<div>{page.replace('<br>', '<br/>')}</div>")
     structure = "div h2 h3 p table thead tbody tr th td br code strong details summary"
     assert {element.tag for element in root.iter()} <= set(structure.split())
-    cells = ["".join(cell.itertext()) for cell in root.findall("table")[1].find("tbody/tr")]
+    cells = ["".join(cell.itertext()) for cell in root.findall("table")[0].find("tbody/tr")]
     assert cells == ["❌ fail", text, f"P({text}) <= 1", text * 3]

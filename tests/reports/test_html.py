@@ -1,15 +1,11 @@
-import json
 import re
-import shutil
-import subprocess
 from dataclasses import replace
-from html import escape
 from itertools import pairwise
 from xml.etree import ElementTree
 
 import pytest
 
-from safetyspec.reports import RUN, View
+from safetyspec.reports import RUN, Display
 from safetyspec.reports.html import fragment
 from tests.reports.samples import (
     ACCURATE,
@@ -23,8 +19,6 @@ from tests.reports.samples import (
     run,
     saying,
 )
-
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 
 
 def tree(found):
@@ -41,7 +35,7 @@ def share(element, attribute):
 
 @pytest.mark.parametrize("found", RUNS.values(), ids=RUNS)
 def test_the_page_stands_alone_and_gives_the_verdict_first(found):
-    page = RUN.render("html", found, View())
+    page = RUN.render("html", found, Display())
     assert not re.search(r"<(script|link|img|iframe)|@import|href=|src=|url\((?!#)|https?:", page)
     assert not re.search(r'(?<!label)="-?(nan|inf)', page)
     assert ("Sign-off" in page) == (found.command == "check" and found.verdict != "error")
@@ -110,22 +104,3 @@ def test_the_open_path_is_marked(bystanders):
     root = tree(run(NO_PROXY, graphs={"lending": graph}))
     assert {node.find("text").text for node in having(root, "node open")} == set(path)
     assert (len(having(root, "edge open")), len(having(root, "edge"))) == (3, bystanders == 1)
-
-
-@pytest.mark.skipif(not CHROMIUM, reason="needs Chromium")
-def test_in_a_browser_nothing_sticks_out_at_any_width(tmp_path):
-    hard = saying("<script>document.body.remove()</script>" + "long" * 30)
-    pages = [escape(RUN.render("html", found, View())) for found in (EVERYTHING, hard)]
-    frames = "".join(
-        f'<iframe width="{w}" srcdoc="{page}"></iframe>' for page in pages for w in (360, 700, 1200)
-    )
-    measure = """onload = () => document.body.textContent = JSON.stringify([...Array(6).keys()].map(n => {
-        const page = frames[n].document, verdict = page.querySelector(".verdict");
-        return [page.documentElement.scrollWidth - page.documentElement.clientWidth,
-                frames[n].getComputedStyle(verdict).display];
-    }))"""
-    file = tmp_path / "frames.html"
-    file.write_text(f'<meta charset="utf-8"><body>{frames}<script>{measure}</script>', encoding="utf-8")
-    flags = ["--headless", "--no-sandbox", "--disable-background-networking", f"--user-data-dir={tmp_path}"]
-    done = subprocess.run([CHROMIUM, *flags, "--dump-dom", file], capture_output=True, text=True, timeout=120)
-    assert json.loads(re.search(r"<body>(.*)</body>", done.stdout)[1]) == [[0, "flex"]] * 6

@@ -5,7 +5,7 @@ from click import unstyle
 from rich.cells import cell_len
 
 from safetyspec.core.diagnostics import Diagnostic, Span
-from safetyspec.reports import RUN, View
+from safetyspec.reports import RUN, Display
 from tests.reports.samples import (
     ACCURATE,
     EVERYTHING,
@@ -23,7 +23,7 @@ from tests.reports.samples import (
 
 
 def shown(found, **view):
-    return RUN.render("terminal", found, View(**view))
+    return RUN.render("terminal", found, Display(**view))
 
 
 def test_each_line_says_by_how_much_and_each_failure_why():
@@ -41,9 +41,9 @@ Lending · specs/lending.yaml
   ????  recall     recall >= 0.9     0.921 (129 of 140), at least 0.873 at 95%
         about 550 rows like these would settle it
 
-  harm            cost     threshold  probability  risk
-  bad_loan       8,000   above 1,000         1.6%   128
-  lost_customer    400  within 1,000        4.85%  19.4
+  harm            cost     threshold  P(when)  P(harm)  risk
+  bad_loan       8,000   above 1,000     1.6%     1.6%   128
+  lost_customer    400  within 1,000    4.85%       0%  19.4
 
 1 passed, 2 failed, 1 inconclusive · the gate is closed
 """

@@ -1,3 +1,4 @@
+import hashlib
 import os
 import shutil
 import subprocess
@@ -13,13 +14,14 @@ requirements: {accurate: accuracy >= agreed.floor, thorough: recall >= 0.8}
 
 
 def git(*words):
-    identity = ("-c", "user.name=test", "-c", "user.email=test@example.com")
-    subprocess.run(["git", *identity, *words], check=True, capture_output=True)
+    settings = ("user.name=test", "user.email=test@example.com", "protocol.file.allow=always")
+    options = [word for each in settings for word in ("-c", each)]
+    return subprocess.run(["git", *options, *words], check=True, capture_output=True, text=True).stdout
 
 
-def commit():
-    git("add", ".")
-    git("commit", "-m", "step")
+def commit(folder="."):
+    git("-C", folder, "add", ".")
+    git("-C", folder, "commit", "-m", "step")
 
 
 @pytest.fixture(autouse=True)
@@ -27,7 +29,7 @@ def repository(empty_folder, write, monkeypatch):
     for name in [name for name in os.environ if name.startswith("GIT_")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
-    git("init")
+    git("init", "-b", "main")
     write("specs/model ü.yaml", SPEC)
     write("specs/agreed.yaml", "floor: 0.9")
     write("specs/rows.csv", "label,prediction\n1,1\n")
@@ -44,9 +46,9 @@ def since(report):
     return compare
 
 
-def test_rows_are_no_change(write, since):
+def test_tracked_rows_are_evidence(write, since):
     write("specs/rows.csv", "label,prediction\n1,0\n")
-    assert since() == (0, [])
+    assert since() == (0, [("holdout", "evidence")])
 
 
 def test_a_values_file_is_read_from_the_revision(write, since, monkeypatch):
@@ -107,7 +109,7 @@ def test_a_spec_behind_a_link_that_leaves_and_comes_back_is_not_new(write, since
     Path("specs").symlink_to(way.format(root=Path.cwd()))
     commit()
     write("strict/model ü.yaml", SPEC.replace("0.8", "0.7"))
-    assert since() == (2, ["git-failed"])
+    assert since() == (1, [("thorough", "weaker")])
 
 
 @pytest.mark.parametrize("lost", ["specs", "specs/model ü.yaml", "specs/agreed.yaml"])
@@ -118,10 +120,11 @@ def test_what_git_cannot_read_does_not_pass_as_new(since, lost, paths):
     assert since(*paths) == (2, ["git-failed"])
 
 
-def test_a_name_that_git_cannot_be_asked_for(write, since):
+def test_a_name_with_a_line_break(write, since):
     write("two\nlines.yaml", SPEC)
     commit()
-    assert since("two\nlines.yaml") == (2, ["git-failed"])
+    write("two\nlines.yaml", SPEC.replace("0.8", "0.7"))
+    assert since("two\nlines.yaml") == (1, [("thorough", "weaker")])
 
 
 def test_bad_input(write, since):
@@ -135,3 +138,143 @@ def test_bad_input(write, since):
     assert since() == (2, ["out-of-range"])
     Path(".git").rename("no-git")
     assert since() == (2, ["no-repository"])
+
+
+LOOSER_FLOOR = (1, [("agreed.floor", "weaker")])
+
+
+def test_only_what_the_branch_changed_counts(write, since):
+    git("branch", "topic")
+    write("specs/agreed.yaml", "floor: 0.95")
+    commit()
+    git("switch", "topic")
+    write("notes.txt", "unrelated")
+    commit()
+    assert since(base="main") == (0, [])
+    git("merge", "--no-commit", "main")
+    write("specs/agreed.yaml", "floor: 0.9")
+    assert since(base="main") == LOOSER_FLOOR
+
+
+def test_with_no_merge_base_the_revision_itself_is_compared(write, since):
+    git("checkout", "--orphan", "topic")
+    write("specs/agreed.yaml", "floor: 0.8")
+    commit()
+    assert since(base="main") == LOOSER_FLOOR
+
+
+def test_the_same_files_are_specs_on_both_sides(write, since):
+    write("specs/other.json", '{"values": {"x": 1}, "requirements": ["x >= 0.9"]}')
+    write("specs/package.json", '{"private": true}')
+    write("specs/agreed.yaml", "version: 2\nfloor: 0.9")
+    commit()
+    assert since() == (0, [])
+    write("specs/other.json", '{"values": {"x": 1}, "requirements": ["x >= 0.8"]}')
+    assert since() == (1, [("x >= 0.8", "weaker")])
+
+
+def test_a_path_that_climbs_out_of_a_linked_folder(write, since):
+    write("teams/risk/model.yaml", SPEC.replace("agreed.yaml", "../agreed.yaml"))
+    write("teams/agreed.yaml", "floor: 0.9")
+    Path("specs/risk").symlink_to("../teams/risk")
+    commit()
+    write("teams/agreed.yaml", "floor: 0.8")
+    assert since() == since("specs/risk") == LOOSER_FLOOR
+
+
+def test_a_second_way_to_a_spec_and_a_loop_are_no_change(since):
+    Path("specs/team").mkdir()
+    git("mv", "specs/model ü.yaml", "specs/agreed.yaml", "specs/team")
+    Path("specs/alias").symlink_to("team")
+    Path("specs/team/up").symlink_to("..")
+    commit()
+    assert since() == (0, [])
+
+
+def test_a_linked_folder_outside_the_repository(since, tmp_path_factory):
+    outside = tmp_path_factory.mktemp("outside")
+    (outside / "model.yaml").write_text(SPEC)
+    Path("specs/shared").symlink_to(outside)
+    commit()
+    assert since() == (2, ["no-repository"])
+    Path("specs/shared").unlink()
+    assert since() == (2, ["git-failed"])
+
+
+@pytest.fixture
+def submodule(write, tmp_path_factory):
+    origin = tmp_path_factory.mktemp("policy")
+    git("init", str(origin))
+    write(origin / "policy.yaml", SPEC)
+    write(origin / "agreed.yaml", "floor: 0.9")
+    commit(origin)
+    git("submodule", "add", "--name", "rules.v1", str(origin), "specs/policy")
+    commit()
+    return "specs/policy"
+
+
+def test_a_bumped_submodule(write, since, submodule, monkeypatch):
+    write("safetyspec.yaml", SPEC.replace("agreed.yaml", f"{submodule}/agreed.yaml"))
+    commit()
+    assert since() == (0, [])
+    write(f"{submodule}/agreed.yaml", "floor: 0.8")
+    commit(submodule)
+    commit()
+    monkeypatch.setenv("GIT_DIR", str(Path(".git").absolute()))  # as in a hook
+    assert since("safetyspec.yaml", base="HEAD~") == since(submodule, base="main~") == LOOSER_FLOOR
+
+
+def test_a_removed_submodule(since, submodule):
+    git("rm", submodule)
+    assert since() == (1, [(f"{submodule}/policy.yaml", "weaker")])
+    shutil.rmtree(".git/modules")
+    assert since() == (2, ["git-failed"])
+
+
+def test_a_submodule_that_is_not_checked_out(since, submodule):
+    git("submodule", "deinit", submodule)
+    shutil.rmtree(".git/modules")
+    assert since() == (0, [])
+    git("update-index", "--cacheinfo", f"160000,{git('rev-parse', 'HEAD').strip()},{submodule}")
+    assert since() == (2, ["git-failed"])
+
+
+def test_a_clone_inside_the_repository_is_no_submodule(write, since):
+    git("init", "specs/vendor")
+    write("specs/vendor/model.yaml", SPEC)
+    assert since() == (2, ["no-repository"])
+
+
+def test_a_partial_clone_fetches_nothing(write, since, tmp_path_factory, monkeypatch):
+    write("specs/agreed.yaml", "floor: 0.8")
+    commit()
+    git("config", "uploadpack.allowFilter", "true")
+    clone = tmp_path_factory.mktemp("clone")
+    git("clone", "--filter=blob:none", Path.cwd().as_uri(), str(clone))
+    monkeypatch.chdir(clone)
+    packs = set(Path(".git/objects/pack").iterdir())
+    assert since(base="HEAD~") == (2, ["git-failed"])
+    assert set(Path(".git/objects/pack").iterdir()) == packs
+    git("show", "HEAD~:specs/agreed.yaml")
+    assert since(base="HEAD~") == LOOSER_FLOOR
+
+
+def test_a_file_under_a_filter_is_read_as_it_was_checked_out(write, since):
+    for direction in ("clean", "smudge"):
+        git("config", f"filter.rot13.{direction}", "tr a-z n-za-m")
+    write(".gitattributes", "*.yaml filter=rot13")
+    git("add", "--renormalize", ".")
+    commit()
+    assert git("show", "HEAD:specs/agreed.yaml") == "sybbe: 0.9"
+    write("specs/agreed.yaml", "floor: 0.8")
+    assert since() == LOOSER_FLOOR
+
+
+def test_an_lfs_file_comes_from_the_local_store_or_not_at_all(write, since):
+    digest = hashlib.sha256(b"floor: 0.9").hexdigest()
+    write("specs/agreed.yaml", f"version https://git-lfs.github.com/spec/v1\noid sha256:{digest}\nsize 10\n")
+    commit()
+    write("specs/agreed.yaml", "floor: 0.8")
+    assert since() == (2, ["git-failed"])
+    write(f".git/lfs/objects/{digest[:2]}/{digest[2:4]}/{digest}", "floor: 0.9")
+    assert since() == LOOSER_FLOOR

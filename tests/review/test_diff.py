@@ -104,22 +104,20 @@ def spec(requirements):
         ("{require: count > 9, under: holdout}", "{require: count > 9, under: audit}", "unclear"),
         ("f1 > 0.9", "{require: f1 > 0.9, given: amount > 5}", "unclear"),
         ("f1 > 0.9", "{require: f1 > 0.9, for_each: region}", "unclear"),
-        ("f1 > 0.9", "{require: f1 > 0.9, tags: [slow]}", "unclear"),
-        (
-            "{require: f1 > 0.9, for_each: g}",
-            "{require: f1 > 0.9, for_each: g, skip_groups_below: 9}",
-            "weaker",
-        ),
-        ("gap(f1 by g) < 0.1", "{require: gap(f1 by g) < 0.1, skip_groups_below: 9}", "weaker"),
-        ("ratio(f1 by g) > 0.8", "{require: ratio(f1 by g) > 0.8, skip_groups_below: 9}", "weaker"),
+        ("min(f1 - 0.2 by g) > 0.5", "min(f1 - 0.1 by g) > 0.5", "weaker"),
+        ("min(f1 - floor by g) > 0", "min(f1 - slack by g) > 0", "weaker"),
         ("f1 >= 1 / (1 + auc)", "f1 >= 1 / (2 + auc)", "weaker"),
         ("f1 * -2 <= -1 * (1 + auc)", "f1 * -2 <= -1 * (0.5 + auc)", "weaker"),
-        ("{require: max(f1 by g) > 0.9, skip_groups_below: 9}", "max(f1 by g) > 0.9", "weaker"),
     ],
 )
 def test_an_edited_requirement(effects, old, new, effect):
     assert effects(spec(old), spec(new)) == effect
     assert effects(spec(new), spec(old)) == REVERSED.get(effect, effect)
+
+
+def test_an_added_tag_is_stronger_and_a_removed_one_unclear(effects):
+    plain, tagged = spec("f1 > 0.9"), spec("{require: f1 > 0.9, tags: [slow]}")
+    assert (effects(plain, tagged), effects(tagged, plain)) == ("stronger", "unclear")
 
 
 @pytest.mark.parametrize(
@@ -143,6 +141,7 @@ def test_an_edited_requirement(effects, old, new, effect):
         ("gap(f1 by g) < 0.1", "gap(f1 by h) < 0.1"),
         ("gap(f1 - 0.1 by g) < 0.1", "gap(f1 - 0.2 by g) < 0.1"),
         ("risk(lost) < 9", "risk(bad_loan) < 9"),
+        ("holdout.P(seen) < 0.1", "audit.P(seen) < 0.1"),
         ("cardinality(amount > 5) < 9", "cardinality(amount > 6) < 9"),
     ],
 )
@@ -180,6 +179,7 @@ def test_an_edit_with_no_direction(effects, old, new):
         ("risk < 9", "bad_loan:", "default:", ""),
         ("risk < 9", "when: approved and", "when: approved or", "unclear"),
         ("P(harm) < 0.1", "cost: 8000", "cost: 8000, threshold: 1000", "weaker"),
+        ("P(harm) < 0.1", "cost: 8000", "cost: 8000, threshold: 500", "unclear"),
         ("P(wrong) < 0.1", "0.02, 0.05]", "0.02, 0.05, 0.1]", "stronger"),
         ("P(wrong) < 0.1", "[0.01, 0.02, 0.05]", "[5%, 2%, 1%]", ""),
         ("P(wrong) < 0.1", "0.02, 0.05]", "0.02, 0.06]", "unclear"),
@@ -199,7 +199,7 @@ def test_an_edit_with_no_direction(effects, old, new):
         ("fpr > economy.rate", "rate: 9%", "rate: 8%", "unclear"),
         ("f1 > 0.9", "confidence: 95%", "confidence: 90%", "weaker"),
         ("f1 > 0.9", "    confidence: 95%\n", "", "weaker"),
-        ("f1 > 0.9", "rows.csv", "[a.csv, b.csv]", "evidence"),
+        ("f1 > 0.9", "rows.csv", "other.csv", "evidence"),
         ("P(seen) > 0.5", "a: 3", "a: 30", "evidence"),
         ("P(seen) > 0.5", "a: 3", "a: limit", "evidence unclear"),
         ("P(seen) > 0.5", "{a: 3, b: 4}", "{b: 4, a: 3}", ""),
@@ -212,7 +212,7 @@ def test_an_edit_with_no_direction(effects, old, new):
         ("f1 > 0.9", "distributions:\n", "distributions:\n  live: {data: live.csv}\n", "unclear"),
         ("holdout.f1 > 0.9", "distributions:\n", "distributions:\n  live: {data: live.csv}\n", ""),
         ("P(heads) > 0.9", "distributions:\n", "distributions:\n  coin: {pmf: {heads: 1}}\n", "unclear"),
-        ("f1 > 0.9", "values:", "under: audit\nvalues:", "unclear"),
+        ("f1 > 0.9", "values:", "under: holdout\nvalues:", "unclear"),
         ("f1 > 0.9", "values:", "name: Lending\nversion: 2\nvalues:", ""),
     ],
 )
@@ -316,12 +316,12 @@ def test_a_harm_that_depends_on_another(effects):
         ("require: gap(P(y) by g) < 0.3", ["inconclusive", "inconclusive", "pass", "fail"]),
     ],
 )
-def test_more_groups_are_stronger_though_they_may_settle_too_few(effects, keys, verdicts):
+def test_more_groups_are_unclear_since_they_may_settle_too_few(effects, keys, verdicts):
     counts = "{a: {yes: 50, no: 50}, b: {yes: 4, no: 6}, c: {yes: 0, no: 1}}"
     text = f"distributions: {{d: {{variables: [g, y], counts: {counts}}}}}\nrequirements:\n"
     specs = [f"{text}- {{{keys}, skip_groups_below: {least}}}" for least in (101, 100, 10, 1)]
     assert [check(each).verdict for each in specs] == verdicts
-    assert set(starmap(effects, pairwise(specs))) == {"stronger"}
+    assert set(starmap(effects, pairwise(specs))) == {"unclear"}
 
 
 def test_counts_that_change_roles_are_no_new_evidence(effects):
@@ -400,3 +400,75 @@ def test_reports_keep_text_as_text(write, shell, report):
     assert code == 1
     assert r"WEAKER    <script>[bold]a|b 50%\x1b (line 5)" in text
     assert r"| &lt;script&gt;\[bold\]a\|b 50%\\x1b | 5 |" in Path("diff.md").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("requirement", "raised", "lowered"),
+    [
+        ("f1 > 0.9, for_each: g", "weaker", "unclear"),
+        ("gap(f1 by g) < 0.1", "weaker", "unclear"),
+        ("ratio(f1 by g) > 0.8", "weaker", "unclear"),
+        ("max(f1 by g) > 0.9", "unclear", "weaker"),
+    ],
+)
+def test_other_groups_are_never_stronger(effects, requirement, raised, lowered):
+    every, large = (spec(f"{{require: {requirement}{key}}}") for key in ("", ", skip_groups_below: limit"))
+    larger = large.replace("limit: 1000", "limit: 2000").replace(
+        "harm_threshold: limit", "harm_threshold: 1000"
+    )
+    assert [effects(every, large), effects(large, larger)] == [raised, raised]
+    assert [effects(large, every), effects(larger, large)] == [lowered, lowered]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "effect"),
+    [
+        pytest.param("[a.csv, b.csv]", "a.csv", "unclear", id="one dropped"),
+        pytest.param("[a.csv, b.csv]", "[a.csv, c.csv]", "unclear", id="one swapped"),
+        pytest.param("[a.csv, b.csv]", "c.csv", "unclear", id="fewer"),
+        pytest.param("'logs/*.csv'", "'logs/easy-*.csv'", "unclear", id="pattern narrowed"),
+        pytest.param("'logs/**/*.csv'", "'logs/*.csv'", "unclear", id="subfolders dropped"),
+        pytest.param("logs", "logs/a.csv", "unclear", id="folder narrowed"),
+        pytest.param("a.csv", "[./a.csv, b.csv]", "evidence", id="one added"),
+        pytest.param("[a.csv, b.csv]", "'*.csv'", "evidence", id="widened"),
+        pytest.param("[a.csv, b.csv]", "[c.csv, d.csv]", "evidence", id="all replaced"),
+    ],
+)
+def test_a_sample_that_loses_a_file(effects, old, new, effect):
+    text = "distributions: {d: {data: %s}}\nrequirements: [f1 > 0.9]"
+    assert effects(text % old, text % new) == effect
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "effect"),
+    [
+        pytest.param("a.csv b.csv", "b.csv ./b.csv", "evidence unclear", id="one file"),
+        pytest.param("a.csv b.csv", "[a.csv,b.csv] b.csv", "evidence unclear", id="in a list"),
+        pytest.param("a.csv b.csv", "'*.csv' b.csv", "evidence unclear", id="in a pattern"),
+        pytest.param("a.csv b.csv", "b.csv c.csv", "evidence", id="both move on"),
+        pytest.param("a.csv a.csv", "b.csv b.csv", "evidence", id="shared before"),
+    ],
+)
+def test_two_samples_that_come_to_read_the_same_rows(effects, old, new, effect):
+    text = "distributions: {dev: {data: %s}, live: {data: %s}}\nrequirements: [live.f1 > dev.f1 - 0.1]"
+    assert effects(text % tuple(old.split()), text % tuple(new.split())) == effect
+
+
+def test_two_samples_that_come_to_have_the_same_counts(effects):
+    text = "distributions: {dev: {variables: [y], counts: {yes: %s, no: 5}},"
+    text += " live: {variables: [y], counts: {yes: 3, no: 5}}}\nrequirements: [live.P(y) >= dev.P(y)]"
+    assert effects(text % 9, text % 3) == "evidence unclear"
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        ("[0, 0.1]", "[0, 0.06]"),
+        ("harm_threshold:", "constraints: [drift <= 0.06]\nharm_threshold:"),
+    ],
+    ids=["a narrower interval", "a constraint"],
+)
+def test_fewer_worlds_loosen_the_condition_of_a_waiver(effects, edit):
+    waiver = "{reason: r, until: 2999-01-01, while: audit.P(seen) >= 5 * drift}"
+    old = spec(f"possible(drift >= 0.05) ;; {{require: audit.P(seen) >= 0.9, waiver: {waiver}}}")
+    assert effects(old, old.replace(*edit)) == "unclear"

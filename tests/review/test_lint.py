@@ -32,7 +32,7 @@ def found(write, report):
 
     def codes(command, spec):
         (only,) = report(command, write("spec.yaml", spec))[1]["specs"]
-        assert only["verdict"] != "error", only["diagnostics"]
+        assert {each["code"] for each in only["diagnostics"] if each["level"] == "error"} <= {"vacuous-bound"}
         return [each["code"] for each in only["diagnostics"]]
 
     return codes
@@ -58,7 +58,8 @@ def found(write, report):
         (["not accuracy <= 100%"], "unreachable-bound"),
         (["accuracy - recall <= 1"], "vacuous-bound"),
         (["accuracy / recall <= 1"], None),
-        (["accuracy >= 0 and recall >= 0.5"], None),
+        (["accuracy >= 0 and recall >= 0.5"], "vacuous-bound"),
+        (["0.5 <= recall <= 1"], None),
         (["accuracy >= 0 or recall >= 0.5"], "vacuous-bound"),
         (["recall > 0.3 or recall < 0.5"], "vacuous-bound"),
         (["0.5 <= recall <= 0.3"], "unreachable-bound"),
@@ -92,7 +93,11 @@ def test_bounds_are_judged_alike_before_and_after_the_data_exists(found, write, 
     before = found("lint", spec)
     assert [each for each in before if each in ON_BOUNDS] == ([code] if code else [])
     write("rows.csv", ROWS)
-    assert found("check", spec) == [each for each in before if each != "no-epistemic-requirement"]
+    after = found("check", spec)
+    assert ON_BOUNDS.intersection(after) == ON_BOUNDS.intersection(before)
+    assert "vacuous-bound" in after or after == [
+        each for each in before if each != "no-epistemic-requirement"
+    ]
 
 
 @pytest.mark.parametrize(
@@ -142,7 +147,9 @@ def test_the_note_on_what_is_not_known(found, keys, claim, noted):
     assert ("no-epistemic-requirement" in found("lint", f"{spec}requirements: [{claim}]")) == noted
 
 
-@pytest.mark.parametrize(("claim", "codes"), [("f1 > 0.5", [0, 0]), ("f1 >= 0", [0, 1]), ("f1 > 5", [2, 2])])
+@pytest.mark.parametrize(
+    ("claim", "codes"), [("f1 > 0.5", [0, 0]), ("f1 > 1", [0, 1]), ("f1 >= 0", [2, 2]), ("f1 > 5", [2, 2])]
+)
 def test_exit_codes(write, shell, claim, codes):
     write("safetyspec.yaml", f"distributions: {{d: {{data: d.csv}}}}\nrequirements: [{claim}]")
     assert [shell("lint")[0], shell("lint", "--strict")[0]] == codes
@@ -210,8 +217,9 @@ def test_what_does_not_wait_is_still_linted(found, write, shell):
     spec = "values: {m: {file: m.json}, spare: 1}\npossibilities: {u: {between: [0, m.high]}}\n"
     spec += "distributions: {d: {data: d.csv}}\nrequirements: [f1 > u, f1 >= 0]"
     assert found("lint", spec) == ["unused", "awaited-number", "vacuous-bound"]
-    assert shell("check", "spec.yaml")[0] == 2
-    for broken in (spec.replace("f1 >= 0", "f1 >= 5"), spec.replace("m.high", "m.high * f1")):
+    spec = spec.replace("f1 >= 0", "f1 >= 0.5")
+    assert [shell(command, write("spec.yaml", spec))[0] for command in ("lint", "check")] == [0, 2]
+    for broken in (spec.replace("f1 >= 0.5", "f1 >= 5"), spec.replace("m.high", "m.high * f1")):
         assert shell("lint", write("spec.yaml", broken))[0] == 2
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from safetyspec.api.checking import check_all
 from safetyspec.api.diffing import diff_files
-from safetyspec.spec.bind.outline import Options
+from safetyspec.spec.bind.interface import Options
 
 # Each <name> is a choice among the alternatives of that name, which may hold further choices.
 GRAMMAR = {
@@ -95,8 +95,7 @@ requirements:
         "given: score <relation> <cutoff>",
         "confidence: <level>",
     ],
-    # Two groups always remain. The limit where they do not has a test of its own in test_diff.py.
-    "least": ["0", "20", "60"],
+    "least": ["0", "20", "60", "100", "500"],
     "level": ["none", "60%", "99%"],
     "gating": ["severity: warning", "severity: error", "waiver: {reason: later, until: <year>-01-01}"],
     "year": ["2001", "2099"],

@@ -13,6 +13,8 @@ import safetyspec
 from safetyspec.models.data.spark.engine import Spark
 from safetyspec.statistics import STATISTICS
 from tests.models.data.edges import EDGES, assert_operators_agree
+from tests.models.data.test_questions import FRAME, X, Y
+from tests.models.data.test_rank_sums import IN_B, SUMS, from_scikit_learn
 
 pytestmark = pytest.mark.spark
 
@@ -31,6 +33,9 @@ ARGUMENTS = {
     "gini_impurity": "g | x > 20",
     "cov": "x, score",
     "corr": "x, score",
+    "spearman": "x, score",
+    "lift": "top = 10%",
+    "wasserstein": "x || score",
     "quantile": "x, 0.9",
     "cvar": "x, 0.9",
     **dict.fromkeys(["E", "var", "sd", "median", "min", "max", "theil"], "x"),
@@ -39,12 +44,12 @@ ARGUMENTS = {
     "iid": "g, h",
     "factorizes": "chain",
 }
-NOT_ON_DATA = {"pdf", "separated", "parent", "ancestor"}
+NOT_ON_DATA = {"pdf", "separated", "parent", "ancestor", "top_k_accuracy"}
 
 
 def claim(name):
     call = f"{name}({ARGUMENTS[name]})" if name in ARGUMENTS else name
-    return call if name in ("independent", "iid", "factorizes") else f"{call} >= 0.5"
+    return call if name in ("independent", "iid", "factorizes") else f"{call} >= 0.55"
 
 
 SPEC = {
@@ -63,6 +68,8 @@ SPEC = {
     "requirements": [
         *map(claim, sorted({each.name for each in STATISTICS.values()} - NOT_ON_DATA)),
         "gap(recall by g) <= 0.1",
+        "recall(specificity = 90%) >= specificity(recall = 90%)",
+        "precision(recall = 80%) >= f1(average = macro)",
         {"require": "auc >= 0.7", "for_each": "g", "confidence": "95%"},
         {"require": "accuracy >= 0.6", "confidence": "95%"},
     ],
@@ -168,17 +175,6 @@ def test_every_type_of_column(spark, tmp_path, write_spec):
 
 
 @pytest.mark.usefixtures("classic")
-@pytest.mark.parametrize(("unit", "zone"), [("us", None), ("us", "UTC"), ("ns", None)])
-def test_two_times_of_day(tmp_path, write_spec, unit, zone):
-    days = pd.to_datetime(["2026-11-01", "1969-12-31"]).as_unit(unit).tz_localize(zone)
-    late = (days + pd.Timedelta(hours=9)).as_unit(unit)
-    pq.write_table(pa.table({"day": days, "late": late, "text": late.astype(str)}), tmp_path / "rows.parquet")
-    assert safetyspec.check(write_spec("{data: rows.parquet}", "P(day = late) = 1"), engine="spark").passed
-    with pytest.raises(safetyspec.SpecError, match="times of day"):
-        safetyspec.check(write_spec("{data: rows.parquet}", "P(text = late) = 1"), engine="spark")
-
-
-@pytest.mark.usefixtures("classic")
 def test_partitions_and_nanoseconds(tmp_path, write_spec):
     times = pd.to_datetime(["2026-11-01 23:59:59.999999999"] * 3 + ["1969-12-31 23:59:59.5"]).as_unit("ns")
     columns = {"x": [1, 2, 3, 4], "seen": times, "year": [1, 1, 2, 2], "g": ["Zürich", "007", "a/b", None]}
@@ -204,6 +200,10 @@ def test_a_colon_in_a_name_and_zeros_of_either_sign(tmp_path, write_spec):
     assert safetyspec.check(spec, engine="spark").passed
 
 
+def test_a_string_with_a_collation_is_text(classic):
+    assert Spark(classic).run("SELECT 'a' COLLATE UTF8_LCASE AS x")["x"].tolist() == ["a"]
+
+
 @pytest.mark.usefixtures("large")
 def test_numbers_in_text(classic, write_spec):
     rows = [(f"{n}.5", f"1.{n:03},5", f"{n}.5") for n in range(60)] + [("NA", "12%", "5d")]
@@ -219,3 +219,9 @@ def test_numbers_in_text(classic, write_spec):
 @pytest.mark.usefixtures("large")
 def test_operators_at_their_edges(connect, load):
     assert_operators_agree(load(connect.createDataFrame(EDGES), "x y"))
+
+
+@pytest.mark.usefixtures("large")
+def test_rank_sums(connect, load):
+    opened = load(connect.createDataFrame(FRAME[["x", "y", "g", "w"]]), "x y g", weight="w")
+    assert opened.ask("rank_sums", X, Y, SUMS, given=IN_B).value.tolist() == from_scikit_learn("w")

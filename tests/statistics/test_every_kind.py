@@ -31,16 +31,19 @@ ARGUMENTS = {
     "gini_impurity": "g",
     "cov": "x, label",
     "corr": "x, label",
+    "spearman": "x, label",
+    "lift": "top = 30%",
     "quantile": "x, 0.6",
     "cvar": "x, 0.6",
     **dict.fromkeys(["E", "var", "sd", "median", "min", "max", "theil"], "x | g != b"),
     **dict.fromkeys(["KL", "cross_entropy", "JS", "TV", "PSI"], "h || g"),
+    "wasserstein": "x || 50 * label",
     "independent": "h; label | score",
     "iid": "g, h",
     "factorizes": "chain",
 }
-# A density needs a law, rows need a sample, and arrows need a graph.
-SPECIAL = {"pdf", "count", "separated", "parent", "ancestor"}
+# A density needs a law, rows need a sample, arrows need a graph, and top-k a score for each class.
+SPECIAL = {"pdf", "count", "separated", "parent", "ancestor", "top_k_accuracy"}
 BESSEL = {"var": 7000 / 6999, "sd": (7000 / 6999) ** 0.5, "cov": 10000 / 9999}
 CASES = [each for each in dict.fromkeys(STATISTICS.values()) if each.name not in SPECIAL]
 
@@ -77,7 +80,7 @@ def found(tmp_path_factory):
     claims = [
         {
             "id": each.name,
-            "require": f"{each.name}({ARGUMENTS.get(each.name, '')})" + ("" if each.claim else " >= 0"),
+            "require": f"{each.name}({ARGUMENTS.get(each.name, '')})" + ("" if each.claim else " > 0.55"),
             "under": list(kinds),
         }
         for each in CASES

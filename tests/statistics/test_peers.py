@@ -98,6 +98,16 @@ PEERS = {
     "ks": stats.ks_2samp(score[label == 1], score[label == 0]).statistic,
     "brier": metrics.brier_score_loss(label, score),
     "log_loss": metrics.log_loss(label, score),
+    "mae(label = x, prediction = score)": metrics.mean_absolute_error(x, score),
+    "rmse(label = x, prediction = score)": metrics.root_mean_squared_error(x, score),
+    "r2(prediction = score)": metrics.r2_score(label, score),
+    "spearman(x, score)": stats.spearmanr(x, score).statistic,
+    "kappa": metrics.cohen_kappa_score(label, prediction),
+    "mcc": metrics.matthews_corrcoef(label, prediction),
+    "average_precision": metrics.average_precision_score(label, score),
+    "somers_d": stats.somersd(label, score).statistic,
+    "lift(top = 100%)": 1,
+    "wasserstein(x || score)": stats.wasserstein_distance(x, score),
     "ece": calibration_error(10),
     "ece(bins = 4)": calibration_error(4),
     "gap(recall by g)": max(recalls) - min(recalls),
@@ -120,7 +130,7 @@ def test_equals_its_peer(expression, computed):
 def test_every_statistic_of_a_table_has_a_peer():
     tested = {STATISTICS.get(expression.partition("(")[0].casefold()) for expression in PEERS}
     untested = {each.name for each in STATISTICS.values() if each not in tested and not each.claim}
-    assert untested == {"pdf"}
+    assert untested == {"pdf", "calibration_slope", "top_k_accuracy"}  # the last two are in test_sign_off.py
 
 
 def test_failed_independence_brings_the_furthest_cell_and_the_g_test():

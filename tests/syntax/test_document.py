@@ -140,7 +140,7 @@ def test_every_node_knows_its_place():
         ('a: "C:\\data"', 1, "backslash"),
         ('a: "\\U99999999"', 1, "escape"),
         ('["\\ud83d"]', 1, "half a character"),
-        ("a: 1\nb: \x07", 2, "non-printable"),
+        (f"a: {'x' * 200}\nb: \x07", 2, "non-printable"),
         ("# a\u2028b: 1", 1, "line separator"),
         ("a: 1\nb: 2\n'a': 3", 3, "line 1"),
         ('{"a": 1,\n"a": 2}', 2, "repeated"),
@@ -188,7 +188,7 @@ def test_nesting_stops_at_100(nested):
 
 def test_aliases_count_as_the_nodes_they_stand_for():
     laughs = "- &n0 a\n" + "".join(f"- &n{level + 1} [{f'*n{level}, ' * 10}]\n" for level in range(9))
-    assert "5 million" in read(laughs)[1][0].message
+    assert "1 million" in read(laughs)[1][0].message
 
 
 @pytest.mark.parametrize("text", ["[a, b, [c, d]]", "- &a [b]\n- *a\n- c", "a:\n  b: c\n  d:"])

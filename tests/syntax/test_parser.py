@@ -223,8 +223,9 @@ def test_a_long_sum_is_flat():
 
 
 def test_queries():
-    assert parse_query(argument("x, y | z = 1", "test")) == ((read("x"), read("y")), (read("z = 1"),))
-    assert parse_query(argument("x, y ⊥ w | z", "test")) == ((read("independent(x, y; w | z)"),), ())
+    assert parse_query(argument("x, y | z = 1", "test")) == ((read("x"), read("y")), (), (read("z = 1"),))
+    assert parse_query(argument("x by g | z", "test")) == ((read("x"),), (read("g"),), (read("z"),))
+    assert parse_query(argument("x, y ⊥ w | z", "test")) == ((read("independent(x, y; w | z)"),), (), ())
     assert "decimal comma" in refusal(parse_query, argument("x >= 0,92", "test")).message
 
 

@@ -27,9 +27,9 @@ def test_every_encoding_gives_the_same_text(raw):
         (TEXT.encode("utf-16-le"), "UTF-16 without a byte order mark"),
         (TEXT.encode("utf-16-be"), "UTF-16 without a byte order mark"),
         (TEXT.encode("utf-16")[:-1], "not UTF-16"),
-        (b"\xef\xbb\xbfa: \xff", "not UTF-8 text"),
+        ("a: é é".encode()[:-1], "not UTF-8 text"),
         (b"PK\x03\x04\x14\x00\x00\x00\x08\x00\x00\x00", "binary"),
-        (b"a: \x81\x8d", "not UTF-8 or Windows-1252"),
+        (b"a: \x81\x8d", "not WINDOWS-1252"),
     ],
 )
 def test_other_bytes_are_refused_by_name(raw, cause):

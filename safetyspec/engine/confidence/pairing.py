@@ -1,15 +1,17 @@
-"""Two statistics of the same rows are compared row by row, where most of their noise cancels."""
+"""Compare two statistics of the same rows by paired differences, in which most of their noise cancels."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 from safetyspec.core.joint import Undefined
 from safetyspec.core.model import View, together
 from safetyspec.core.records import record
 from safetyspec.core.terms import RELATIONS, Apply, Term, apply, minus
-from safetyspec.engine.confidence import methods
-from safetyspec.engine.confidence.estimate import Average, Estimate, Method
 from safetyspec.spec.claims import Compound, Measure, Named
+from safetyspec.statistics.inference.estimate import Average, Estimate, Method
+from safetyspec.statistics.inference.mean import mean
+from safetyspec.statistics.inference.scores import AucEstimate, auc_difference
 
 PAIRED = Method("paired differences", approximate=True)
 
@@ -31,21 +33,21 @@ class Difference(Compound):
 
 
 def paired(term: Term) -> Term:
-    """The same term, with a `Difference` for each such pair in a sum or on the two sides of a comparison."""
+    """Put a `Difference` for each such pair in a sum, or on the two sides of a comparison."""
     if not isinstance(term, Apply):
         return term
     if term.operator == "+" and (total := _with_pairs(_addends(term, 1))):
         return total
     arguments = tuple(map(paired, term.arguments))
-    if term.operator in RELATIONS and (
-        total := _with_pairs([*_addends(arguments[0], 1), *_addends(arguments[1], -1)])
-    ):
-        return apply(term.operator, total, 0)
+    if term.operator in RELATIONS:
+        left, right = arguments
+        if total := _with_pairs([*_addends(left, 1), *_addends(right, -1)]):
+            return apply(term.operator, total, 0)
     return term if arguments == term.arguments else replace(term, arguments=arguments)
 
 
 def _with_pairs(addends: Iterable[tuple[int, Term]]) -> Term | None:
-    """None if the sum has no pair."""
+    """Rebuild a sum with its pairs joined. Return None if it has none."""
     added: list[Term] = []
     taken: list[Term] = []
     for sign, term in addends:
@@ -78,18 +80,24 @@ def _place(term: Term) -> object:
 
 
 def difference(minuend: Estimate, subtrahend: Estimate) -> Estimate | None:
-    """None unless both are means over just the same rows."""
+    """Estimate a paired difference. Return None unless both are means, or both `auc`, of the same rows."""
     first, second = minuend.average, subtrahend.average
-    if first is None or second is None or first.is_filled or second.is_filled:
-        return None
-    one, other = first.view.condition, second.view.condition
+    with suppress(Undefined):
+        if first and second and (view := _same_rows(first.view, second.view)):
+            span = first.span[0] - second.span[1], first.span[1] - second.span[0]
+            return mean(Average(view, minus(first.term, second.term), span), PAIRED)
+        if isinstance(minuend, AucEstimate) and isinstance(subtrahend, AucEstimate):
+            view = _same_rows(minuend.view, subtrahend.view)
+            if view and minuend.label == subtrahend.label:
+                return auc_difference(view, minuend.label, minuend.score, subtrahend.score)
+    return None
+
+
+def _same_rows(first: View, second: View) -> View | None:
+    """Return a view that reads the terms of both, unless their conditions or their dropped rows differ."""
+    one, other = first.condition, second.condition
     if replace(one, reads=()) != replace(other, reads=()):
         return None
-    view = replace(first.view, condition=replace(one, reads=one.reads + other.reads))
-    span = first.span[0] - second.span[1], first.span[1] - second.span[0]
-    try:
-        if len(set(together(View.size, (view, first.view, second.view)))) > 1:  # they drop different rows
-            return None
-        return methods.mean(Average(view, minus(first.term, second.term), span), PAIRED)
-    except Undefined:
-        return None
+    view = replace(first, condition=replace(one, reads=one.reads + other.reads))
+    sizes = together(View.size, (view, first, second))
+    return view if len({size and (size.rows, size.dropped) for size in sizes}) == 1 else None

@@ -1,4 +1,4 @@
-"""Questions that wait, so as to share a scan."""
+"""Queue questions, so that one scan answers them all."""
 
 from collections.abc import Callable, Mapping
 from typing import TypeVar
@@ -11,7 +11,7 @@ Answer = TypeVar("Answer")
 
 
 class Batch(dict[Question, Answer | Fault | None]):
-    """Questions of one kind with their answers, where None is yet to come."""
+    """Questions of one kind with their answers. None marks a pending one."""
 
     def __init__(self, answer: Callable[[list[Question]], Mapping[Question, Answer]]) -> None:
         self._answer = answer
@@ -23,6 +23,11 @@ class Batch(dict[Question, Answer | Fault | None]):
         if isinstance(found, Fault):
             raise Fault(found.code, found.message, hint=found.diagnostic.hint)
         return found
+
+    def forget_unanswered(self) -> None:
+        """Drop the pending questions, and the faults, which another question of a scan may have caused."""
+        for question in [each for each, found in self.items() if found is None or isinstance(found, Fault)]:
+            del self[question]
 
     def fetch(self) -> None:
         if pending := [question for question, found in self.items() if found is None]:

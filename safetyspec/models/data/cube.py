@@ -1,4 +1,4 @@
-"""The cube as rows in memory, and which terms it can compute."""
+"""Answer questions from the first scan's GROUP BY, with no further scan."""
 
 from collections.abc import Iterable
 from functools import cache
@@ -13,12 +13,16 @@ from safetyspec.core.terms import RELATIONS, TRUE, Apply, Column, Constant, Term
 from safetyspec.models.data.dataset import SQUARES, Dataset
 from safetyspec.models.rows import Rows
 
+_THRESHOLDS = RELATIONS | {"bins", "missing"}
 
-class Cubed:
-    """Of a column with many numbers, a row holds only the range. That settles a cutoff outside it."""
+
+class CubeRows:
+    """The cube as rows. A column of many numbers keeps each row's min and max, which decide cutoffs."""
+
+    selections = 32  # how many to remember, each of which may copy the rows
 
     def __init__(self, dataset: Dataset) -> None:
-        self._dataset, self._cube = dataset, dataset.survey.cube
+        self._dataset, self._cube = dataset, dataset.profile.cube
         self._cells, self._is_settled = cache(self._decode), cache(self._settles)
 
     def computes(self, term: Term) -> bool:
@@ -26,19 +30,24 @@ class Cubed:
             return term.name in self._cube.spellings and term.name not in self._cube.ranges
         if not isinstance(term, Apply):
             return True
+        if term.operator == "instant":
+            return False
         cutoffs = [argument for argument in term.arguments if isinstance(argument, Constant)]
         match [argument for argument in term.arguments if not isinstance(argument, Constant)]:
-            case [Column(name)] if term.operator in {*RELATIONS, "bins", "missing"} and self._has_ranges(
-                name
-            ):
+            case [Column(name)] if term.operator in _THRESHOLDS and self._has_ranges(name):
                 return all(self._is_settled(name, cutoff) for cutoff in cutoffs)
         return all(map(self.computes, term.arguments))
 
     def rows(self, names: Iterable[str]) -> Rows:
-        """Where a count or a weight is missing, the row's weight is NaN."""
-        dataset = self._dataset
-        cells = {name: self._cells(name) for name in {*names, *columns(dataset.mass)}}
-        rows = Rows(cells, Number.exact(self._cube.counts))
+        """Decode some columns of the cube."""
+        cells = {name: self._cells(name) for name in {*names, *columns(self._dataset.mass)}}
+        return self._weighted(cells, self._cube.counts)
+
+    def _weighted(self, cells: dict[str, Array], repeats: Array) -> Rows:
+        """Weigh rows that each occur so many times. One whose count or weight is missing weighs NaN."""
+        dataset, rows = self._dataset, Rows(cells, Number.exact(repeats))
+        if dataset.mass == TRUE:
+            return Rows({**cells, SQUARES: repeats}, rows.weight, repeats)[repeats > 0]
         count, weight = rows.compute(dataset.count).value, rows.compute(dataset.weight)
         counts = rows.weight.value * np.where(np.isnan(count), 1, count)
         mass = Number.exact(rows.weight.value * count)
@@ -46,7 +55,7 @@ class Cubed:
         return Rows({**cells, SQUARES: mass.value * weight.value}, mass, counts)[~mass.is_zero]
 
     def _has_ranges(self, name: str) -> bool:
-        return name in self._cube.ranges and self._dataset.column(name).reading.number is not None
+        return name in self._cube.ranges and self._dataset.column(name).parser.number is not None
 
     def _settles(self, name: str, cutoff: Constant) -> bool:
         def sides(end: Array) -> Array:

@@ -1,11 +1,14 @@
 """Embedded DuckDB, kept off the network and out of the working folder."""
 
 import json
+import os
 import re
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, nullcontext
+from functools import cached_property
 from glob import escape
+from hashlib import sha256
 from itertools import count
 from pathlib import Path
 
@@ -19,7 +22,7 @@ from safetyspec.models.data.engine import Engine, Unreadable, Watch, commas, too
 _MEBIBYTES_PER_THREAD = 200
 _POLL = 0.1  # seconds
 # In a pattern DuckDB takes a backslash for a slash, and SQL cannot hold a name that is not UTF-8.
-_UNSPEAKABLE = re.compile(r"[\\\ud800-\udfff]")
+_UNQUOTABLE = re.compile(r"[\\\ud800-\udfff]")
 _SETTINGS: dict[str, str | bool] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
@@ -32,26 +35,37 @@ _UNWANTED_OPTIMIZERS = {
     "build_side_probe_side",
     "common_subplan",  # keeps rows in memory that are cheaper read twice
     "type_pushdown",  # makes TRY_CAST on a CSV column raise
+    "partial_aggregate_pushdown",  # writes shared subexpressions out in full, which doubles at each level
 }
 
 
 class DuckDB(Engine):
-    def __init__(self, scratch: Path, watch: Watch | None = None) -> None:
-        """`scratch` is an empty folder, which the caller removes after `close`."""
-        self.connection = duckdb.connect(config={**_SETTINGS, "temp_directory": str(scratch / "spill")})
-        # Unlike Python's, DuckDB's count of cores heeds the quota of a container.
-        ((threads,),) = self.connection.execute("SELECT current_setting('threads')").fetchall()
-        known = self.connection.execute("SELECT name FROM duckdb_optimizers()").fetchall()
-        self.connection.execute(f"""
-            SET memory_limit = '{max(1000, _MEBIBYTES_PER_THREAD * threads)}MiB';
-            SET disabled_optimizers = '{",".join(name for (name,) in known if name in _UNWANTED_OPTIMIZERS)}';
+    def __init__(self, scratch: Path, watch: Watch | None = None, host: "DuckDB | None" = None) -> None:
+        """`scratch` is an empty folder, which the caller removes after `close`.
+
+        With a `host`, this is one more connection to its database: it shares the threads and the memory
+        limit, and has temporary tables of its own.
+        """
+        self._scratch, self._watch, self._is_host = scratch, watch, host is None
+        # Starting the database releases the GIL, so the files are looked at meanwhile.
+        self._database: Future[duckdb.DuckDBPyConnection] = (
+            host._database if host else ThreadPoolExecutor(1).submit(_connect, scratch)
+        )
+        self._serial: Iterator[int] = host._serial if host else count()
+        self._loaded: set[str] = set()
+
+    @cached_property
+    def connection(self) -> duckdb.DuckDBPyConnection:
+        connection = self._database.result().cursor()
+        return connection.execute("""
             SET enable_progress_bar_print = false; SET enable_progress_bar = true; SET progress_bar_time = 0;
             SET pandas_analyze_sample = 1000000000 -- or a late 0.4 among whole numbers becomes 0
         """)
-        self._scratch, self._watch, self._serial = scratch, watch, count()
 
     def close(self) -> None:
         self.connection.close()
+        if self._is_host:
+            self._database.result().close()
 
     def new_name(self) -> str:
         return f"t{next(self._serial)}"
@@ -59,25 +73,39 @@ class DuckDB(Engine):
     def new_file(self) -> Path:
         return self._scratch / self.new_name()
 
+    def file_name(self, file: Path) -> str:
+        """Return a name by which DuckDB can open a file."""
+        name = str(file) if file.is_absolute() else os.path.join(os.getcwd(), file)  # noqa: PTH109, PTH118 - quicker
+        if not _UNQUOTABLE.search(name.replace(os.sep, "/")):
+            return name
+        (link := self.new_file()).symlink_to(name)
+        return str(link)
+
     def path(self, file: Path) -> str:
-        """A literal that names just this file, though DuckDB takes every path for a pattern."""
-        file = file.absolute()
-        if _UNSPEAKABLE.search(file.as_posix()):
-            file, target = self.new_file(), file
-            file.symlink_to(target)
-        return self.text(escape(str(file)))
+        """Write a literal that matches only this file, as DuckDB takes every path for a glob."""
+        return self.text(escape(self.file_name(file)))
+
+    def paths(self, names: Iterable[str]) -> str:
+        """Write a list that matches only the files of these names."""
+        return self._list([escape(name) for name in names])
+
+    def _list(self, values: Sequence[str] | Sequence[float]) -> str:
+        """Write a list as one text, because DuckDB is slow to bind many constants."""
+        kind = "VARCHAR" if isinstance(values[0], str) else "DOUBLE"
+        return f"""from_json({self.text(json.dumps(values))}, '["{kind}"]')"""
 
     def run(self, query: str) -> dict[str, Array]:
-        # In a thread of its own, because DuckDB can be deaf to Ctrl-C for as long as one task takes.
+        # In a thread of its own, because DuckDB can ignore Ctrl-C for as long as one task takes.
+        connection = self.connection
         watched = self._watch(self._done) if self._watch else nullcontext()
         with watched, translated(), ThreadPoolExecutor(1) as pool:
-            running = pool.submit(lambda: self.connection.execute(query).fetchnumpy())
+            running = pool.submit(lambda: connection.execute(query).fetchnumpy())
             try:
                 while not wait([running], _POLL).done:
                     pass
             finally:
                 while not running.done():
-                    self.connection.interrupt()
+                    connection.interrupt()
                     wait([running], _POLL)
             result = running.result()
         return {name: _plain(column) for name, column in result.items()}
@@ -87,19 +115,16 @@ class DuckDB(Engine):
         return percent / 100 if percent >= 0 else None
 
     def load(self, **columns: Sequence[str] | Sequence[float]) -> str:
-        def unnested(values: Sequence[str] | Sequence[float]) -> str:
-            # As one text, because DuckDB takes seconds to bind a long list of constants.
-            kind = "VARCHAR" if isinstance(values[0], str) else "DOUBLE"
-            return f"""unnest(from_json({self.text(json.dumps(values))}, '["{kind}"]'))"""
-
-        name = self.new_name()
-        selected = commas(f"{unnested(values)} AS {column}" for column, values in columns.items())
-        with translated():
-            self.connection.execute(f"CREATE TEMPORARY TABLE {name} AS SELECT {selected}")
+        selected = commas(f"unnest({self._list(values)}) AS {column}" for column, values in columns.items())
+        name = f"t{sha256(selected.encode()).hexdigest()[:32]}"
+        if name not in self._loaded:
+            with translated():
+                self.connection.execute(f"CREATE TEMPORARY TABLE {name} AS SELECT {selected}")
+            self._loaded.add(name)
         return name
 
     def fence(self, relation: str) -> str:
-        return relation  # the optimizers that would are off
+        return relation  # the optimizers that inline are off
 
     def repeated(self, rows: str, times: int) -> str:
         return f"{rows} CROSS JOIN (VALUES {commas(f'({n})' for n in range(times))}) AS layers(layer)"
@@ -110,20 +135,29 @@ class DuckDB(Engine):
     def matches(self, text: str, pattern: str) -> str:
         return f"regexp_full_match({text}, {self.text(pattern)})"
 
-    def number(self, text: str) -> str:
-        return f"TRY_CAST({text} AS DOUBLE)"
-
-    def floor(self, number: str) -> str:
-        return f"floor({number})"
-
     def total(self, number: str) -> str:
         return f"fsum({number})"
+
+    def log_factorial(self, n: str) -> str:
+        return f"lgamma(CASE WHEN {n} >= 0 THEN {n} + 1 END)"
 
     def roundings(self, rows: Array) -> Array:
         return np.minimum(rows - 1, 6)  # compensated within each thread, and again across them
 
     def position(self) -> str:
         return "row_number() OVER ()"
+
+
+def _connect(scratch: Path) -> duckdb.DuckDBPyConnection:
+    connection = duckdb.connect(config={**_SETTINGS, "temp_directory": str(scratch / "spill")})
+    # Unlike Python's, DuckDB's count of cores heeds the quota of a container.
+    ((threads,),) = connection.execute("SELECT current_setting('threads')").fetchall()
+    known = connection.execute("SELECT name FROM duckdb_optimizers()").fetchall()
+    connection.execute(f"""
+        SET memory_limit = '{max(1000, _MEBIBYTES_PER_THREAD * threads)}MiB';
+        SET disabled_optimizers = '{",".join(name for (name,) in known if name in _UNWANTED_OPTIMIZERS)}'
+    """)
+    return connection
 
 
 def no_room() -> Fault:
@@ -133,7 +167,7 @@ def no_room() -> Fault:
 
 @contextmanager
 def translated() -> Iterator[None]:
-    """Turn what DuckDB raises about its input or its machine into faults."""
+    """Translate DuckDB's errors about its input or its resources into faults."""
     try:
         yield
     except duckdb.OutOfMemoryException:
@@ -153,5 +187,7 @@ def translated() -> Iterator[None]:
 
 
 def _plain(column: Array) -> Array:
-    values, null = (column.data, column.mask) if hasattr(column, "mask") else (column, False)
+    if not hasattr(column, "mask"):
+        return column if column.dtype == object else column.astype(float, copy=False)
+    values, null = column.data, column.mask
     return np.where(null, None, values) if values.dtype == object else np.where(null, np.nan, values)

@@ -1,4 +1,4 @@
-"""In which rows a term reads a cell that is missing."""
+"""Find the rows in which a term reads a missing cell."""
 
 from collections.abc import Mapping
 from functools import lru_cache
@@ -8,7 +8,7 @@ from safetyspec.core.terms import FALSE, Apply, Column, Term, all_of, apply
 
 @lru_cache(maxsize=1024)
 def read_directly(term: Term) -> frozenset[str]:
-    """The columns whose cells a term needs. `missing` and `fill` do without."""
+    """Return the columns whose cells a term needs. `missing` and `fill` do not need theirs."""
     if isinstance(term, Column):
         return frozenset({term.name})
     return frozenset().union(*map(read_directly, _needed(term)))
@@ -21,7 +21,7 @@ def _needed(term: Term) -> tuple[Term, ...]:
 
 
 def lacks(term: Term, name: str) -> Term:
-    """The event that a term needs a column's cell, which is missing.
+    """Return the event that a term needs a column's cell, and that it is missing.
 
     A test that needs no cell itself guards what it goes with, as in `if(missing(x), 0, x)`.
     """
@@ -41,8 +41,18 @@ def lacks(term: Term, name: str) -> Term:
     return event
 
 
+def lacks_any(term: Term) -> Term:
+    """Return the event that a term needs some cell that is missing."""
+    return apply("or", *([lacks(term, name) for name in sorted(read_directly(term))] or [FALSE]))
+
+
+def surely(event: Term) -> Term:
+    """Return the event that the cells a row does have settle `event` as true. It needs no cell itself."""
+    return apply("fill", event, FALSE) if read_directly(event) else event
+
+
 def filled(term: Term, kept: Mapping[str, int]) -> Term:
-    """The term with an outcome standing in for each missing cell of these columns."""
+    """Rewrite a term so that a missing cell of each column in `kept` reads as that outcome."""
     if kept.keys().isdisjoint(read_directly(term)):
         return term
     if isinstance(term, Column):

@@ -1,27 +1,36 @@
 """The files or the table behind a distribution, as one relation with a column for each name."""
 
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property, lru_cache
 from itertools import starmap
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
-from safetyspec.core.diagnostics import Fault
+from safetyspec.core.diagnostics import Fault, suggestion
 from safetyspec.core.interval import Array
 from safetyspec.core.records import record
 from safetyspec.models.data.engine import Engine, Type, Unreadable, commas
-from safetyspec.models.data.spellings import PAST_MIDNIGHT, Mark
 
+if TYPE_CHECKING:  # compiling its patterns would slow the start of specs without data
+    from safetyspec.models.data.spellings import Mark
+
+T = TypeVar("T")
 _KEPT = "SELECT row_at, '' AS shown FROM {} WHERE kept".format
 
 
+@lru_cache(4096)
 def identity(name: str) -> str:
-    """The same for all spellings of a column's name."""
+    """Normalise a column's name: case, white space and Unicode form do not tell columns apart.
+
+    >>> identity(" Risk  Score")
+    'risk score'
+    """
     return unicodedata.normalize("NFC", " ".join(name.split()).casefold())
 
 
 def spelled(cell: str) -> str:
-    """A cell as text, in SQL."""
+    """Write a cell as text, which is empty for NULL."""
     return f"coalesce(CAST({cell} AS STRING), '')"
 
 
@@ -29,7 +38,11 @@ class Field(NamedTuple):
     name: str
     sql: str
     type: Type = "STRING"
-    timed: str | None = None  # of a timestamp, which `sql` gives the day of: whether it is past midnight
+    instant: str | None = None  # of a timestamp, which `sql` gives the day of: microseconds since the epoch
+    zoned: bool = False  # whether that epoch is in UTC, and not in local time
+    quoted: bool = False  # whether the format says that the cells are text, as CSV cannot
+    decimal: "Mark | None" = None  # the decimal mark of text, where the format fixes it
+    fault: Fault | None = None  # why a spec may not read it
 
 
 @record
@@ -42,12 +55,20 @@ class Part:
     place: Callable[[int], str] = "row {}".format  # from a row's position
     position: str | None = None  # if the table holds it
     together: str | None = None  # one table for this file and all others that have the same here
+    # Writes a table that is quicker to open, and has at least so many first rows of `together` or `table`.
+    leading: Callable[[int], str | None] = lambda rows: None
     sparse: bool = False  # whether a field that is absent is merely missing from every row
     decimal_commas: bool = False  # whether those who save such a file tend to write them
     # Of a file: counts them apart from any scan, and gives None if the engine cannot be trusted with it.
     rows: Callable[[], int | None] | None = None
     # For when the engine cannot read it: a copy that it can read, or else a fault that says where and why.
     mend: Callable[[], "Part"] | None = None
+    empty_rows: int = 0  # how many rows of nothing but delimiters were skipped
+    # Of delimited text: whether some cell may label a row of totals. None where no reader has looked.
+    mentions_totals: Callable[[], bool] | None = None
+    # Of a copy that holds only some columns: makes sure that `table` has those of these names.
+    fetch: Callable[[Iterable[str]], None] = lambda names: None
+    is_remote: bool = False  # whether `fetch` must copy a column before it is read
 
     @cached_property
     def named(self) -> dict[str, list[Field]]:
@@ -58,12 +79,12 @@ class Part:
         return named
 
 
-class Found(NamedTuple):
+class LocatedCell(NamedTuple):
     place: str  # such as `line 7 of rows.csv`
     value: str
 
 
-class Source:
+class DataSource:
     def __init__(self, engine: Engine, label: str, parts: Sequence[Part]) -> None:
         self.engine, self.label, self.parts = engine, label, list(parts)
         self.names: dict[str, str] = {}  # by identity
@@ -71,24 +92,57 @@ class Source:
             for key, fields in part.named.items():
                 self.names.setdefault(key, fields[0].name.strip())
         self._aliases = {name: f"c{index}" for index, name in enumerate(self.names.values())}
+        self._fields: dict[str, list[Field]] = {}  # by identity
+        self._derived: dict[Hashable, Any] = {}
+
+    def once(self, key: Hashable, build: Callable[[], T]) -> T:
+        """Derive something from the rows once, for all the distributions and specs that share them."""
+        if key not in self._derived:
+            self._derived[key] = build()
+        return cast(T, self._derived[key])
 
     @property
-    def usual_mark(self) -> Mark:
+    def usual_mark(self) -> "Mark":
         return "," if any(part.decimal_commas for part in self.parts) else "."
 
+    def origin(self, name: str) -> "DataSource":
+        """Return the source that a column comes from, which is another if it was joined."""
+        return self
+
+    def decimal(self, name: str, told: "Mark | None") -> "Mark | None":
+        """Return a column's decimal mark if it is known, given the one that the distribution declares."""
+        return self.fields(name)[0].decimal or told
+
+    def column(self, written: str) -> str:
+        """Return the name of the column that a spec means, or raise."""
+        if identity(written) not in self.names:
+            hint = suggestion(written, list(self.names.values()), "columns")
+            raise Fault("unknown-column", f'{self.label} has no column "{written}"', hint=hint)
+        return self.names[identity(written)]
+
     def alias(self, name: str) -> str:
-        """What a column is called in SQL, which so never holds a user's name."""
+        """Return a column's name in SQL, so that no query holds a user's name."""
         return self._aliases[name]
 
+    def fields(self, name: str) -> list[Field]:
+        """List a column's distinct fields in the parts that have it."""
+        if (key := identity(name)) not in self._fields:
+            self._fields[key] = [*{part.named[key][0]: None for part in self.parts if key in part.named}]
+        return self._fields[key]
+
+    def instant(self, name: str) -> str | None:
+        """Name the column of the relation that holds a column's typed timestamps, if it has any."""
+        return f"i{self.alias(name)}" if any(field.instant for field in self.fields(name)) else None
+
     def type(self, name: str) -> Type:
-        types = {field.type for part in self.parts for field in part.named.get(identity(name), ())[:1]}
+        types = {field.type for field in self.fields(name)}
         if types == {"BIGINT", "DOUBLE"}:
             return "DOUBLE"
         return types.pop() if len(types) == 1 else "STRING"
 
-    def relation(self, names: Iterable[str]) -> str:
+    def relation(self, names: Iterable[str], only: Part | None = None) -> str:
         types = {name: self.type(name) for name in names}
-        tables = {part.together or part.table: part for part in self.parts}
+        tables = {only.table: only} if only else {part.together or part.table: part for part in self.parts}
         selects = (f"SELECT {self._cells(part, types)} FROM {table}" for table, part in tables.items())
         return f"({' UNION ALL '.join(selects)})"
 
@@ -98,19 +152,31 @@ class Source:
             # Adding 0 leaves no -0.0, which has a spelling of its own and yet joins with that of 0.0.
             return f"CAST({sql} AS {kind}){' + 0e0' * (kind == 'DOUBLE')} AS {self.alias(name)}"
 
-        return commas(["1 AS one"], starmap(cell, types.items()))
+        def instant(name: str) -> str:
+            fields = part.named.get(identity(name))
+            return f"CAST({(fields and fields[0].instant) or 'NULL'} AS DOUBLE) AS {self.instant(name)}"
 
-    def scan(self, names: Sequence[str], query: Callable[[str], str]) -> dict[str, Array]:
-        """Run a query on the relation of some columns."""
+        part.fetch(types)
+        return commas(["1 AS one"], starmap(cell, types.items()), map(instant, filter(self.instant, types)))
+
+    def scan(self, names: Sequence[str], query: Callable[[str], str], most: int = 0) -> dict[str, Array]:
+        """Run a query on the relation of some columns. `most` promises that it reads only so many rows."""
+        table = most and self.parts[0].leading(most)
+        only = replace(self.parts[0], table=table) if table else None
         try:
-            return self.engine.run(query(self.relation(names)))
+            return self.engine.run(query(self.relation(names, only)))
         except Unreadable:
             if not self._mend():
                 raise
         return self.engine.run(query(self.relation(names)))
 
+    def counted(self) -> int | None:
+        """Return the number of rows, if it is known without a scan."""
+        counts = [part.rows() if part.rows else None for part in self.parts]
+        return None if None in counts else sum(filter(None, counts))
+
     def confirm(self, rows: int) -> bool:
-        """Whether a scan saw every row. If not, the files have been mended for another."""
+        """Tell whether a scan saw every row. If not, repair the files for another scan."""
         counted = [part.rows() for part in self.parts if part.rows]
         if not counted or (None not in counted and rows == sum(filter(None, counted))):
             return True
@@ -121,33 +187,23 @@ class Source:
     def _mend(self) -> bool:
         possible = any(part.mend for part in self.parts)
         self.parts = [part.mend() if part.mend else part for part in self.parts]
+        self._fields.clear()
         return possible
 
-    def first(self, names: Iterable[str], query: Callable[[str], str]) -> Found:
-        """The first row that a query keeps. It passes `row_at` on, and adds the text `shown`."""
+    def first(self, names: Iterable[str], query: Callable[[str], str]) -> LocatedCell:
+        """Find the first row that a query keeps. The query selects `row_at` and a text `shown`."""
         types = {name: self.type(name) for name in names}
         found = (self._first(part, self._cells(part, types), query) for part in self.parts)
-        return next(filter(None, found), Found(f"a row of {self.label}", ""))
+        return next(filter(None, found), LocatedCell(f"a row of {self.label}", ""))
 
-    def _first(self, part: Part, cells: str, query: Callable[[str], str]) -> Found | None:
+    def _first(self, part: Part, cells: str, query: Callable[[str], str]) -> LocatedCell | None:
         position = part.position or self.engine.position()
         rows = query(f"(SELECT {cells}, CAST({position or 0} AS BIGINT) AS row_at FROM {part.table})")
         found = self.engine.run(f"SELECT row_at, shown FROM ({rows}) ORDER BY row_at LIMIT 1")
         if not len(found["row_at"]):
             return None
         place = part.place(int(found["row_at"][0])) if position else "a row"
-        return Found(f"{place} of {part.label}", found["shown"][0] or "")
-
-    def has_times(self, name: str) -> bool:
-        """Whether some cell of a column of dates has a time of day."""
-        for part in self.parts:
-            for field in part.named.get(identity(name), [])[:1]:
-                test = (
-                    self.engine.matches(field.sql, PAST_MIDNIGHT) if field.type == "STRING" else field.timed
-                )
-                if test and self._first(part, f"({test}) AS kept", _KEPT):
-                    return True
-        return False
+        return LocatedCell(f"{place} of {part.label}", found["shown"][0] or "")
 
     def check(self, name: str) -> None:
         """Refuse a name that does not stand for one column in each file."""
@@ -155,8 +211,12 @@ class Source:
             fields = part.named.get(identity(name), [])
             if not fields and not part.sparse:
                 raise Fault("missing-column", f'{part.label} has no column "{name}", which other files have')
+            for field in fields:
+                if field.fault:
+                    raise field.fault
             if len(fields) < 2:
                 continue
+            part.fetch([name])
             first, *others = (f"trim({spelled(field.sql)})" for field in fields)
             differ = f"({' OR '.join(f'{first} <> {other}' for other in others)}) AS kept"
             if found := self._first(part, differ, _KEPT):

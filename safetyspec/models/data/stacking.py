@@ -1,4 +1,4 @@
-"""Several aggregations in one scan: each row is repeated once a layer, and the layer joins the keys."""
+"""Run several GROUP BYs in one scan: repeat each row once per layer, and group by the layer too."""
 
 from collections.abc import Sequence
 
@@ -12,13 +12,13 @@ class Stack:
     layers: int
 
     def of(self, rows: str) -> str:
-        """What goes after FROM, with one more column: `layer`."""
+        """Write a FROM item that repeats the rows, with one more column: `layer`."""
         if self.layers == 1:
             return f"(SELECT *, 0 AS layer FROM {rows})"
         return self.engine.repeated(rows, self.layers)
 
     def pick(self, choices: Sequence[str]) -> str:
-        """In each layer, its own of these expressions."""
+        """Write an expression that is `choices[layer]`, as a balanced tree of CASEs."""
 
         def between(start: int, stop: int) -> str:
             if len(set(choices[start:stop])) == 1:
@@ -31,7 +31,7 @@ class Stack:
         return between(0, self.layers)
 
     def slots(self, prefix: str, lists: Sequence[Sequence[str]]) -> dict[str, str]:
-        """Columns that hold each layer's own list of numbers, and 0 past its end."""
+        """Write columns that hold each layer's own list of numbers, padded with 0."""
         return {
             f"{prefix}{slot}": self.pick([each[slot] if slot < len(each) else "0e0" for each in lists])
             for slot in range(max(map(len, lists)))

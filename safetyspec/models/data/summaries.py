@@ -1,4 +1,4 @@
-"""Sums over the rows that agree in some terms, for all that has been asked, in one query.
+"""Compute counts, means and co-moments in one GROUP BY query.
 
 A summary is a small table with a row for each combination of its keys. Its columns hold the keys and the
 means of other terms, so that a question about the data becomes a question about that table.
@@ -6,7 +6,6 @@ means of other terms, so that a question about the data becomes a question about
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
-from math import inf, prod
 
 import numpy as np
 
@@ -14,16 +13,14 @@ from safetyspec.core.diagnostics import Fault
 from safetyspec.core.interval import ROUNDOFF, Array
 from safetyspec.core.number import Number
 from safetyspec.core.records import record
-from safetyspec.core.terms import RELATIONS, TRUE, Apply, Column, Constant, Term, columns
-from safetyspec.models.data.arithmetic import EXACT, STEP, Value
+from safetyspec.core.terms import TRUE, Column, Constant, Term
+from safetyspec.models.data.arithmetic import EXACT, STEP, SqlValue
 from safetyspec.models.data.dataset import SQUARES, Dataset
 from safetyspec.models.data.engine import INFINITY, commas
 from safetyspec.models.data.stacking import Stack, aliased
 from safetyspec.models.rows import Rows
 
 CELLS = 5_000_000
-_LAYER_CELLS = 20_000  # questions share their keys as long as no more combinations than this can occur
-_TRUTHS = RELATIONS | {"not", "and", "or", "missing"}
 
 
 @record
@@ -43,7 +40,7 @@ class Request:
 
 
 def factors(product: Sequence[Term]) -> Iterator[tuple[tuple[Term, ...], tuple[Term, ...]]]:
-    """Each way to part the terms of a product in two."""
+    """Yield each split of a product's terms into a subset and the rest."""
     for size in range(len(product) + 1):
         for chosen in combinations(range(len(product)), size):
             yield (
@@ -67,16 +64,17 @@ class Summary:
         return term if isinstance(term, Constant) else Column(f"k{self._slots['k', term]}")
 
     def of(self, term: Term, what: str = "mean") -> Column:
-        """The column with a term's `mean`, `low`, `high` or `centre`."""
+        """Return the column with a term's `mean`, `low`, `high` or `centre`."""
         return Column(f"x{self._slots['x', term]}{what}")
 
     def product(self, terms: tuple[Term, ...]) -> Term:
         return Column(f"p{self._slots['p', terms]}mean") if terms else TRUE
 
 
-def summarise(dataset: Dataset, requests: Iterable[Request]) -> list[Summary]:
-    summaries = [Summary(request) for request in _shared(dataset, requests)]
-    found = _Query(dataset, summaries).run()
+def aggregate(dataset: Dataset, requests: Iterable[Request]) -> list[Summary]:
+    """Run one query, with a layer for each request."""
+    summaries = [Summary(request) for request in requests]
+    found = _AggregateQuery(dataset, summaries).run()
     if len(found["n"]) > CELLS:
         message = f"this needs more than {CELLS:,} combinations of values from the data"
         raise Fault("too-large", message, hint="use fewer variables, or cut numbers with bins")
@@ -87,33 +85,7 @@ def summarise(dataset: Dataset, requests: Iterable[Request]) -> list[Summary]:
     return summaries
 
 
-def _shared(dataset: Dataset, requests: Iterable[Request]) -> list[Request]:
-    """Merge requests, as one grouping by all their keys costs less than one for each."""
-
-    def spread(name: str) -> float:
-        decoded = dataset.column(name)
-        return inf if decoded.reading.number else len(decoded.values) + bool(decoded.gaps)
-
-    def size(key: Term) -> float:
-        if isinstance(key, Apply) and key.operator in _TRUTHS:
-            return 2
-        if isinstance(key, Apply) and key.operator == "bins":
-            return len(key.arguments)
-        return prod(map(spread, columns(key)))
-
-    merged: list[Request] = []
-    for request in sorted(requests, key=lambda each: -len(each.keys)):
-        for index in range(max(len(merged) - 8, 0), len(merged)):
-            both = merged[index] | request
-            if both.keys == merged[index].keys or prod(map(size, both.keys)) <= _LAYER_CELLS:
-                merged[index] = both
-                break
-        else:
-            merged.append(request)
-    return merged
-
-
-class _Query:
+class _AggregateQuery:
     def __init__(self, dataset: Dataset, summaries: Sequence[Summary]) -> None:
         self._dataset, self._summaries = dataset, summaries
         self._program, self._stack = dataset.program(), Stack(dataset.engine, len(summaries))
@@ -123,14 +95,19 @@ class _Query:
             self._program.value(term).sql for term in (dataset.count, dataset.weight, dataset.mass)
         )
 
-    def _slots(self, prefix: str, terms: Sequence[Sequence[Term]]) -> dict[str, Value]:
+    def _slots(self, prefix: str, terms: Sequence[Sequence[Term]]) -> dict[str, SqlValue]:
         values = [list(map(self._program.value, each)) for each in terms]
         sqls = self._stack.slots(prefix, [[value.sql for value in each] for each in values])
         errors = self._stack.slots(prefix, [[value.error for value in each] for each in values])
-        return {slot: Value(sqls[slot], errors[slot]) for slot in sqls}
+        return {slot: SqlValue(sqls[slot], errors[slot]) for slot in sqls}
 
     def run(self) -> dict[str, Array]:
-        return self._dataset.source.scan(self._program.names, self._sql)
+        dataset = self._dataset
+        found = dataset.source.scan(self._program.names, self._sql)
+        sees_all = dataset.mass == TRUE and len(found["n"]) <= CELLS
+        if sees_all:
+            dataset.check_unchanged(found["n"].sum() / len(self._summaries))
+        return found
 
     def _sql(self, rows: str) -> str:
         dataset, total = self._dataset, self._dataset.engine.total
@@ -153,7 +130,7 @@ class _Query:
             for end, pick in (("low", "min"), ("high", "max")):
                 totals[f"{slot}{end}"] = f"{pick}({slot})"
                 if any(summary.request.ends for summary in self._summaries):
-                    totals[f"{slot}{end}off"] = f"{pick}_by({slot}e, {slot})"
+                    totals[f"{slot}{end}off"] = dataset.engine.value_at(pick, slot, f"{slot}e")
         if products := self._products():
             table = self._centred(table, groups)
             totals |= {f"{slot}centre": f"max({slot}c)" for slot in self._means}
@@ -171,7 +148,7 @@ class _Query:
         }
 
     def _centred(self, table: str, groups: Sequence[str]) -> str:
-        """The table with the mean of each row's group beside it, as moments about 0 would cancel."""
+        """Join each row to the means of its group, because moments about 0 would cancel."""
         centres = {f"{slot}c": f"sum(m * {slot}) / sum(m)" for slot in self._means}
         keys = {f"{group}g": group for group in groups}
         same = " AND ".join(f"{group} IS NOT DISTINCT FROM {group}g" for group in groups)
@@ -179,13 +156,13 @@ class _Query:
             f"{table} JOIN (SELECT {aliased(keys, centres)} FROM {table} GROUP BY {commas(groups)}) ON {same}"
         )
 
-    def _products(self) -> dict[str, Value]:
-        def product(slots: Sequence[str]) -> Value:
+    def _products(self) -> dict[str, SqlValue]:
+        def product(slots: Sequence[str]) -> SqlValue:
             offsets = [f"({slot} - {slot}c)" for slot in slots]
             errors = [f"({slot}e + 2 * {STEP} * abs({slot} - {slot}c))" for slot in slots]
             sizes = [f"(abs({offset}) + {slot}e)" for slot, offset in zip(slots, offsets, strict=True)]
             carried = (" * ".join([*sizes[:i], error, *sizes[i + 1 :]]) for i, error in enumerate(errors))
-            return Value(f"({' * '.join(offsets)})", f"({' + '.join(carried)})")
+            return SqlValue(f"({' * '.join(offsets)})", f"({' + '.join(carried)})")
 
         values = [
             [product([summary.of(term, "").name for term in terms]) for terms in summary.products]
@@ -193,7 +170,7 @@ class _Query:
         ]
         sqls = self._stack.slots("p", [[value.sql for value in each] for each in values])
         errors = self._stack.slots("p", [[value.error for value in each] for each in values])
-        return {slot: Value(f"({sqls[slot]})", f"({errors[slot]})") for slot in sqls}
+        return {slot: SqlValue(f"({sqls[slot]})", f"({errors[slot]})") for slot in sqls}
 
 
 def _rows(dataset: Dataset, summary: Summary, found: dict[str, Array]) -> Rows:

@@ -35,34 +35,19 @@ from safetyspec.core.terms import (
     substitute,
 )
 from safetyspec.models.hybrid import weights
-from safetyspec.models.hybrid.nodes import combinations, reader
+from safetyspec.models.hybrid.nodes import Auxiliary, PieceOf, PointOf, combinations, reader
 from safetyspec.models.hybrid.tables import tabulate
 from safetyspec.models.hybrid.world import World
 from safetyspec.models.law import algebra, points
 from safetyspec.models.law.algebra import Product, Unsolvable
-from safetyspec.models.law.pieces import (
-    Pieces,
-    cut,
-    masses,
-    occupied,
-    whole_edges,
-    with_logarithms,
-)
-from safetyspec.models.law.solve import Beyond, Solver
+from safetyspec.models.law.pieces import Pieces, cut, masses, occupied, whole_edges, with_logarithms
+from safetyspec.models.law.solve import Beyond, Domain, Solver
 from safetyspec.models.network.discrete import DiscreteNetwork
 from safetyspec.models.network.plan import check_size
 
 
-def piece_of(name: str) -> str:
-    return f"{name}\0piece"
-
-
-def point_of(name: str) -> str:
-    return f"{name}\0point"
-
-
 def pin(world: World, event: Term) -> tuple[str, Constant] | None:
-    """The continuous variable that an event fixes, and its value."""
+    """Recognise an event such as `2 * x = 3`, and return the continuous variable and its value."""
     if not isinstance(event, Apply) or event.operator != "=" or len(read := columns(event)) != 1:
         return None
     (name,) = read
@@ -77,13 +62,19 @@ def pin(world: World, event: Term) -> tuple[str, Constant] | None:
     return (name, at) if found and isinstance(at := found[0], Constant) and np.isfinite(at.value) else None
 
 
+def _unfolded(name: str, at: Constant) -> Term:
+    """Write a pinned variable's value as a term that constant folding leaves alone."""
+    return apply("if", Column(PieceOf(name)), at, at)
+
+
 def _is_among(edge: Number, others: Sequence[Number]) -> bool:
-    return bool(others) and bool(np.any(equal(Number.stack(others), edge).value == 1))
+    """Test whether the edge equals one of the others in some world."""
+    return bool(others) and bool(np.any(equal(Number.stack(others), edge).bounds.high == 1))
 
 
 @record
 class Question:
-    """Terms by what is wanted of them. No alias is left in any."""
+    """The terms of a question, sorted by what is wanted of them, with aliases written out."""
 
     events: Sequence[Term] = ()
     discrete: Sequence[Term] = ()  # their outcomes
@@ -91,6 +82,8 @@ class Question:
     means: Sequence[Term] = ()
     edges: Mapping[str, Array] = field(default_factory=dict)  # more places to cut at
     pointed: Sequence[str] = ()  # laws that need a node for their point, whatever their children
+    # Values to hold continuous variables at. The answer then tells what is possible, and not how likely.
+    fixed: Mapping[str, Constant] = field(default_factory=dict)
     # Asks that cells be shown valid throughout a box. Cutting at their zeros and kinks leaves a negative
     # stretch nowhere to hide, and leaving them whole lets a min or a max speak for itself.
     proof: Literal["cut", "whole"] | None = None
@@ -101,7 +94,10 @@ class Question:
 
 
 class Cut:
-    """Has the question's terms over the columns of `network`. A law is only left where it is a number."""
+    """A question's discretised `network`, and its terms rewritten over that network's nodes.
+
+    A law's own variable remains only in terms that need it as a number. `level` is that of the quadrature.
+    """
 
     def __init__(self, world: World, question: Question, level: int = 0) -> None:
         self.world, self.level, self._question = world, level, question
@@ -112,9 +108,12 @@ class Cut:
         self._needed = sorted(
             structure.graph.ancestors(columns(*question.terms)), key=structure.graph.position.__getitem__
         )
-        self._pins: dict[str, Constant] = {}
+        if dependent := structure.dependent.intersection(self._needed):
+            raise algebra.coupled(dependent.union(structure.graph.parents[min(dependent)]))
+        self._pins = dict(question.fixed)
         self._listed: dict[str, Array] = {}
         self._conditions = [self._pinned(event) for event in question.events]
+        self._conditions += [apply("=", Column(PieceOf(name)), 0) for name in question.fixed]
         while True:
             try:
                 self._split()
@@ -126,11 +125,11 @@ class Cut:
         self._cut()
 
     def _pinned(self, event: Term) -> Term:
-        """`x = 1.5` gives x two pieces: that point, whose weight is the density, and all else."""
+        """Condition by density: `x = 1.5` cuts x into that point, weighed by its density, and all else."""
         if not (found := pin(self.world, event)) or (name := found[0]) in self._pins:
             return event
         self._pins[name] = found[1]
-        return apply("=", Column(piece_of(name)), 0)
+        return apply("=", Column(PieceOf(name)), 0)
 
     def _list(self, name: str) -> None:
         formulas = (
@@ -150,12 +149,15 @@ class Cut:
     def _split(self) -> None:
         structure, question = self.world.structure, self._question
         known: dict[Term, Term] = {Column(name): at for name, at in self._pins.items()}
+        if algebra.moving(*question.terms, *question.fixed.values()):
+            # Over a box of worlds a point may give either outcome, and a constant would list only one.
+            known |= {Column(name): _unfolded(name, at) for name, at in question.fixed.items()}
         known |= {
-            Column(name): look_up(Column(piece_of(name)), values) for name, values in self._listed.items()
+            Column(name): look_up(Column(PieceOf(name)), values) for name, values in self._listed.items()
         }
         self._laws = [name for name in self._needed if name in structure.laws]
         self._solver = solver = Solver(
-            {name: self.world.laws(name) for name in self._laws if Column(name) not in known},
+            {name: Domain.of(self.world.laws(name)) for name in self._laws if Column(name) not in known},
             forks=question.proof != "whole",
         )
 
@@ -166,29 +168,21 @@ class Cut:
             split, (self._conditions, question.discrete, question.numbers)
         )
         if read := solver.read_by(*self.discrete):
-            raise Unsolvable(
-                read,
-                f"{read[0]} is continuous, so its outcomes cannot be listed",
-                f"cut it, as in bins({read[0]}, 1, 2)",
-            )
+            raise algebra.Unlisted(read)
         self.means = [algebra.products(term, solver.read_by(term)) for term in split(question.means)]
         for term in self.numbers:
             solver.mark(term, turns=True)
         for factor in (factor for summed in self.means for product in summed for factor in product.values()):
             solver.mark(factor)
         # In a cell a pin is no constant, or the cell would be worked out at once and could underflow unseen.
-        known |= {
-            Column(name): apply("if", Column(piece_of(name)), at, at) for name, at in self._pins.items()
-        }
+        known |= {Column(name): _unfolded(name, at) for name, at in self._pins.items()}
         self._formulas: dict[str, list[Term]] = {}
         self.reads: dict[str, str] = {}  # the law that each pmf is a function of
         for name in self._needed:
             if name in structure.formulas and not structure.laws.isdisjoint(structure.graph.parents[name]):
                 terms = self._formulas[name] = split(self.world.formulas(name))
                 if len(read := solver.read_by(*terms)) > 1:
-                    raise Unsolvable(
-                        read, f"the cells of {name} are a function of several continuous variables"
-                    )
+                    raise algebra.coupled(read)
                 if read:
                     self.reads[name] = read[0]
                     if question.proof == "cut":
@@ -198,23 +192,25 @@ class Cut:
 
     def _cut(self) -> None:
         self.pieces: dict[str, Pieces] = {}
-        self._sizes = {piece_of(name): 2 for name in self._pins}
+        self._sizes: dict[str, int] = {PieceOf(name): 2 for name in self._pins}
         for name, values in self._listed.items():
             self.pieces[name], _ = cut([], values[:-1])
-            self._sizes[piece_of(name)] = len(values)
+            self._sizes[PieceOf(name)] = len(values)
         edges = self._placed = {event: self._edges(event) for event in self._solver.events}
         truths: dict[Beyond, Array] = {}
         for name in self._laws:
-            if piece_of(name) not in self._sizes:
+            if PieceOf(name) not in self._sizes:
                 own = [event for event in edges if event.name == name]
-                pieces, sides = cut([edges[event] for event in own], self._question.edges.get(name, ()))
+                kinks = [law.kinks for law in self.world.laws(name)]
+                plain = np.concatenate([self._question.edges.get(name, ()), *kinks])
+                pieces, sides = cut([edges[event] for event in own], plain)
                 kept = np.any([occupied(law, pieces)[1].bounds.low != 1 for law in self.world.laws(name)], 0)
-                self.pieces[name], self._sizes[piece_of(name)] = pieces[kept], int(kept.sum())
+                self.pieces[name], self._sizes[PieceOf(name)] = pieces[kept], int(kept.sum())
                 truths |= {event: side[kept] for event, side in zip(own, sides, strict=True)}
 
         answers: dict[Term, Term] = {}
         for event in edges:
-            position: Term = Column(piece_of(event.name))
+            position: Term = Column(PieceOf(event.name))
             for leaf, size in self._inputs(event).items():
                 position = apply("+", apply("*", position, size), answers.get(leaf, leaf))
             answers[event] = look_up(position, truths[event].ravel())
@@ -231,7 +227,7 @@ class Cut:
         self._formulas = {name: answered(terms) for name, terms in self._formulas.items()}
 
     def _inputs(self, event: Beyond) -> dict[Term, int]:
-        """What an edge depends on, and in how many ways."""
+        """Map each discrete leaf that an edge reads to its number of states."""
         found = (leaf for leaf in leaves(event.edge) if not isinstance(leaf, Constant))
         return {leaf: self.size(leaf.name) if isinstance(leaf, Column) else 2 for leaf in found}
 
@@ -247,34 +243,44 @@ class Cut:
         return self._solver.equated
 
     def singled_out(self) -> Iterator[tuple[str, Constant]]:
-        """The values of continuous variables that the question can tell from those on both sides of them.
+        """Yield the values of continuous variables at which the answer may differ from that all around.
 
-        An end of a support has only one side, and counts only where the question holds an equality.
+        These are the edges of both a strict and a weak comparison, as in `x = 2`, and the ends of a support
+        that a comparison cuts off, as in `x <= 0`.
         """
-        sides: dict[tuple[str, bool], list[Number]] = {}
-        for event, edges in self._placed.items():
-            finite = np.flatnonzero(np.isfinite(edges.value))
-            sides.setdefault((event.name, event.strictly), []).extend(edges[nth] for nth in finite)
         for name in self._laws:
-            if (laws := self.world.laws(name))[0].continuous and (others := sides.get((name, False))):
-                ends = [] if name in self.equated else [end for law in laws for end in law.support]
-                for edge in {
-                    tuple(map(float, each.bounds)): each for each in sides.get((name, True), ())
-                }.values():
-                    if _is_among(edge, others) and not _is_among(edge, ends):
-                        yield name, Constant.of(edge)
+            laws = self.world.laws(name)
+            if name in self._pins or not laws[0].continuous:
+                continue
+            strict, weak = (self._finite_edges(name, strictly) for strictly in (True, False))
+            found = [edge for edge in strict if _is_among(edge, weak)]
+            searched = name in self._solver.searched  # root finding misses a root at an end
+            for law in laws:
+                for end, edges in zip(law.support, (strict, weak), strict=True):
+                    if np.isfinite(end.value) and (searched or _is_among(end, edges)):
+                        found.append(end)
+            for point in {tuple(map(float, each.bounds)): each for each in found}.values():
+                yield name, Constant.of(point)
+
+    def _finite_edges(self, name: str, strictly: bool) -> list[Number]:
+        return [
+            edges[nth]
+            for event, edges in self._placed.items()
+            if event.name == name and event.strictly == strictly
+            for nth in np.flatnonzero(np.isfinite(edges.value))
+        ]
 
     def size(self, node: str) -> int:
-        if node.endswith(point_of("")):
-            return int(np.shape(self.points(node.removesuffix(point_of(""))).x.value)[-1])
+        if isinstance(node, PointOf):
+            return int(np.shape(self.points(node.law).x.value)[-1])
         return self._sizes.get(node) or self.world.structure.nodes[node].size or 0
 
     def place(self, name: str) -> tuple[str, ...]:
-        """The nodes that say which law a variable has, and which piece it is in."""
-        return (*self.world.structure.nodes[name].parents, piece_of(name))
+        """Name the nodes that choose a variable's law, and then that of its piece."""
+        return (*self.world.structure.nodes[name].parents, PieceOf(name))
 
     def row(self, name: str, states: Mapping[str, Array]) -> tuple[Array, Array]:
-        """Which law and which piece it is in each of these states."""
+        """Return the index of the variable's law, and of its piece, in each of these states."""
         *parents, piece = (states[node].astype(np.intp) for node in self.place(name))
         sizes = [self.size(node) for node in self.place(name)[:-1]]
         return (np.ravel_multi_index(parents, sizes) if parents else np.zeros_like(piece)), piece
@@ -285,7 +291,7 @@ class Cut:
             if leaf.name in states:
                 return Number.exact(states[leaf.name])
             return self.points(leaf.name).x[
-                *self.row(leaf.name, states), states[point_of(leaf.name)].astype(np.intp)
+                *self.row(leaf.name, states), states[PointOf(leaf.name)].astype(np.intp)
             ]
 
         return read
@@ -295,17 +301,17 @@ class Cut:
         structure, parents = self.world.structure, dict[str, tuple[str, ...]]()
         for name in self._needed:
             if name in structure.laws:
-                parents[piece_of(name)] = structure.nodes[name].parents
+                parents[PieceOf(name)] = structure.nodes[name].parents
             elif name in self._formulas:
                 law = self.reads.get(name)
                 read = sorted(columns(*self._formulas[name]) - {law})
-                pins = (node for each in self._pins if piece_of(each) in read for node in self.place(each))
-                at = (*self.place(law), point_of(law)) if law else ()
+                pins = (node for each in self._pins if PieceOf(each) in read for node in self.place(each))
+                at = (*self.place(law), PointOf(law)) if law else ()
                 parents[name] = tuple(dict.fromkeys((*structure.nodes[name].parents, *read, *pins, *at)))
             else:
                 parents[name] = structure.graph.parents[name]
         return parents | {
-            point_of(name): self.place(name) for name in (*self.reads.values(), *self._question.pointed)
+            PointOf(name): self.place(name) for name in (*self.reads.values(), *self._question.pointed)
         }
 
     @cached_property
@@ -317,45 +323,45 @@ class Cut:
         return Condition(tuple(self.events))
 
     def _points(self, name: str) -> points.Points:
+        self.world.refuse_batch(*self._question.terms)
         self.approximate = True
         return points.lay(self.world.laws(name), self.pieces[name], self.level)
 
-    def _table(self, node: str) -> Number:
-        name, _, kind = node.partition("\0")
-        if not kind and name not in self._formulas:
+    def _table(self, name: str) -> Number:
+        if not isinstance(name, Auxiliary) and name not in self._formulas:
             return self.world.table(name)
-        sizes = {parent: self.size(parent) for parent in self.parents[node]}
-        if kind:
-            return (self.points(name).weight if kind == "point" else self._weights(name)).reshape(
-                *sizes.values(), -1
-            )
+        sizes = {parent: self.size(parent) for parent in self.parents[name]}
+        if isinstance(name, Auxiliary):
+            rows = self.points(name.law).weight if isinstance(name, PointOf) else self._weights(name.law)
+            return rows.reshape(*sizes.values(), -1)
         written = self.world.structure.nodes[name]
         occurs = partial(self._occurs, [law for law in self._laws if sizes.keys() >= set(self.place(law))])
-        points = sizes[point_of(self.reads[name])] if name in self.reads else 1
+        points = sizes[PointOf(self.reads[name])] if name in self.reads else 1
         # In a mean, a floor under the cells would pass for a tail that never dies out.
         floors = None if self._question.means else points
         proves = self._question.proof is not None
         return tabulate(name, written, self._formulas[name], sizes, self.value_of, occurs, floors, proves)
 
     def _occurs(self, names: Sequence[str], states: Mapping[str, Array]) -> Array:
-        """Whether these laws can be where the states put them. Elsewhere a cell need be no probability."""
+        """Mark the states that these laws can be in. In the others, a cell need not be a probability."""
         found = np.bool_(True)
         for name in names:
             laws, row = self.world.laws(name), self.row(name, states)
             if name in self._pins:
-                found = found & ~self.table(piece_of(name)).is_zero.reshape(len(laws), 2)[row[0], 0]
+                found = found & ~self.table(PieceOf(name)).is_zero.reshape(len(laws), 2)[row[0], 0]
                 continue
             empty = np.array([occupied(law, self.pieces[name])[1].bounds.low for law in laws])
             found = found & (empty[row] != 1)
-            if point_of(name) in states and not laws[0].continuous:
-                found &= ~self.points(name).weight.is_zero[*row, states[point_of(name)].astype(np.intp)]
+            if PointOf(name) in states and not laws[0].continuous:
+                found &= ~self.points(name).weight.is_zero[*row, states[PointOf(name)].astype(np.intp)]
         return found
 
     def _weights(self, name: str) -> Number:
-        """The table of a law's piece."""
-        laws, piece = self.world.laws(name), piece_of(name)
+        """Build the conditional table of a law's piece."""
+        laws, piece = self.world.laws(name), PieceOf(name)
         if name in self._pins:
-            rows, self.shifts[name] = weights.at_point(name, laws, self._pins[name].number)
+            weigh = weights.in_support if name in self._question.fixed else weights.at_point
+            rows, self.shifts[name] = weigh(name, laws, self._pins[name].number)
             return rows
         pieces, own = self.pieces[name], [event for event in self.events if columns(event) == {piece}]
         truth = evaluate(all_of(own), reader(combinations({piece: len(pieces)}))).repeated(len(pieces))
@@ -365,21 +371,21 @@ class Cut:
         return self._with_doubt(name, Number.stack([masses(law, pieces) for law in laws]))
 
     def _with_doubt(self, name: str, rows: Number) -> Number:
-        """The ends of a list of values stand for many, so an answer must not hang on their weight."""
+        """Give the ends of an enumerated law a large error, since each stands for a whole tail."""
         if name not in self._listed:
             return rows
         error = np.where(self._lumps(name), rows.value, rows.error)
-        return with_logarithms(Number(rows.value, error, rows.reach))
+        return with_logarithms(Number(rows.value, error, rows.enclosure))
 
     def _lumps(self, name: str) -> Array:
         values = self._listed[name]
         return (values == values[-1]) | ((values == values[0]) & (values > 0))
 
     def lumped(self) -> float:
-        """The most probability that the condition leaves at the ends of a list of values."""
+        """Return the largest conditional probability of the two tails of any enumerated law."""
         shares = [0.0]
         for name in self._listed if self.events else ():
-            joint = self.network.joint([Column(piece_of(name))], self.given)
+            joint = self.network.joint([Column(PieceOf(name))], self.given)
             if np.any(joint.weight.value > 0):
                 shares.append(joint.p.value[self._lumps(name)[joint.keys[:, 0].astype(np.intp)]].sum())
         return max(shares)

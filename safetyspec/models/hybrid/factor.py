@@ -17,7 +17,7 @@ from safetyspec.models.law.points import MOST_POINTS, Points, Rule
 
 
 def blanket(cut: Cut, name: str) -> set[str]:
-    """The nodes given which a law's variable is independent of all else."""
+    """Find the Markov blanket of a law's variable: the nodes given which it is independent of all else."""
     families = ((child, *cut.parents[child][:-1]) for child in _children(cut, name))
     return set(cut.place(name)).union(*families)
 
@@ -27,7 +27,7 @@ def _children(cut: Cut, name: str) -> list[str]:
 
 
 class Factor:
-    """`term` reads the variable `name` and the `states`. Every answer has a row for each of those."""
+    """One factor of a product: a `term` of the variable `name`, with a row for each of the `states`."""
 
     def __init__(self, cut: Cut, name: str, term: Term, states: Mapping[str, Array]) -> None:
         self._cut, self._name, self._term, self._states = cut, name, term, states
@@ -43,11 +43,11 @@ class Factor:
         if self._laws[0].continuous:  # the points stop where the tail underflows, and the support goes on
             (first, last), pieces = self._supports(), self._cut.pieces[self._name][self._piece]
             ends = np.column_stack([np.maximum(pieces.low.value, first), np.minimum(pieces.high.value, last)])
-            values = np.hstack([values, self._heights(Number.of(ends)).snapped().value])
+            values = np.hstack([values, self._heights(Number.of(ends)).flush_to_zero().value])
         return np.asarray((values > 0).any(1) & (values < 0).any(1))
 
     def _closed_form(self) -> Integral | None:
-        """A quadratic's mean follows from the law's moments, if nothing tells where the variable is."""
+        """Take a quadratic's mean from the law's moments, if no threshold or child conditions the law."""
         cut, name, read = self._cut, self._name, reader(self._states)
         is_told = len(cut.pieces[name]) > 1 or _children(cut, name)
         if is_told or not (terms := quadratic(self._term, name, Column(name))):
@@ -82,7 +82,7 @@ class Factor:
         return Points(laid.x[self._law, self._piece], laid.weight[self._law, self._piece])
 
     def _likelihood(self, points: Points) -> Number:
-        """Of the states of its children, at each point."""
+        """Compute the likelihood of the children's states at each point, scaled to a maximum of 1."""
         cut, found = self._cut, Number.exact(np.ones(np.shape(points.x.value)))
         for child in _children(cut, self._name):
             *above, own = (self._states[node].astype(np.intp) for node in (*cut.parents[child][:-1], child))
@@ -98,11 +98,14 @@ class Factor:
         return self._at(self._term, x) * Number.exact(np.ones(np.shape(x.value)))
 
     def _supports(self) -> Array:
-        """The first ends, and the last."""
+        """Return the low ends and the high ends of the rows' supports."""
         return np.array([[end.value for end in law.support] for law in self._laws])[self._law].T
 
     def _is_algebraic(self, likelihood: Number) -> bool:
-        """Raises if an exponential overtakes the law's tail, which it may do only beyond the last point."""
+        """Test that the term has no exponential growth or decay.
+
+        Raise `Undefined` if it outgrows the law's tail, which may happen only past the last point.
+        """
         growing = [u for u in integrate.exponents(self._term) if self._name in columns(u)]
         pieces, algebraic = self._cut.pieces[self._name][self._piece], True
         decay = np.array([law.decay for law in self._laws])[self._law]
@@ -118,9 +121,9 @@ class Factor:
         return algebraic
 
     def _has_pole(self) -> Array:
-        """Whether it grows like 1 / x, or faster, towards an edge inside the support.
+        """Mark the rows in which the term grows like 1 / x, or faster, towards an edge inside the support.
 
-        The points come close enough to show that only where the density at the edge is not tiny.
+        Quadrature alone shows that only where the density at the edge is not tiny.
         """
         (first, last), pieces = self._supports(), self._cut.pieces[self._name][self._piece]
         found = np.zeros(len(self._law), bool)

@@ -1,4 +1,4 @@
-"""Rows that are pmfs by their form alone, as a softmax is. Bounds over a box take minutes to show it."""
+"""Prove rows such as a softmax valid from their syntax, where interval bounds would take minutes."""
 
 from collections.abc import Sequence
 
@@ -11,21 +11,21 @@ from safetyspec.models.law.algebra import whole
 
 
 def is_valid_by_form(node: Node, formulas: Sequence[Term]) -> bool:
-    """`formulas` are its cells in a box of worlds, whose bounds may keep a divisor from 0."""
-    return isinstance(node, PmfNode) and node.is_valid_where_defined and all(map(_is_defined, formulas))
+    """Test whether every row is a pmf by its form. `formulas` are the cells, bounded over a box."""
+    return isinstance(node, PmfNode) and node.is_valid_where_defined and all(map(is_defined, formulas))
 
 
-def _is_defined(term: Term) -> bool:
-    """Whatever numbers the columns hold."""
+def is_defined(term: Term) -> bool:
+    """Test whether the term is defined for all values of its columns."""
     match term:
         case Constant():
             return bool(np.isfinite(term.number.bounds).all())
         case Apply("/", (top, bottom)):
-            return _is_defined(top) and _is_defined(bottom) and _is_positive(bottom)
+            return is_defined(top) and is_defined(bottom) and _is_positive(bottom)
         case Apply("^", (base, exponent)):
-            return _is_defined(base) and (whole(exponent) or 0) > 0
+            return is_defined(base) and (whole(exponent) or 0) > 0
         case Apply("+" | "*" | "neg" | "exp" | "abs" | "min" | "max", parts):
-            return all(map(_is_defined, parts))
+            return all(map(is_defined, parts))
     return isinstance(term, Column)
 
 

@@ -27,9 +27,9 @@ _LEVELS = 7
 
 
 def settled(world: World, question: Question, answer: Callable[[Cut], Number]) -> Number:
-    """The answer with more and more points until it stays put. The last change is part of its error."""
+    """Double the quadrature points until the answer converges, and add the last change to its error."""
     if (first := Cut(world, question)).lumped() > ACCURACY:
-        raise _too_far()
+        raise too_far()
     found = answer(first)
     if not first.approximate:
         return found
@@ -47,11 +47,11 @@ def settled(world: World, question: Question, answer: Callable[[Cut], Number]) -
 
 
 def _widened(found: Number, before: Number, change: Array) -> Number:
-    """In a box too wide for the points of its centre, the bounds are what shows it, by not staying put."""
+    """Add the last change to the error. Raise `Undefined` if the bounds over a box have not converged."""
     widened = found + Number(
         np.zeros(change.shape), np.minimum(change, np.abs(found.value) / 4 + (found.value == 0) * change)
     )
-    if found.reach is not None:
+    if found.enclosure is not None:
         (low, high), (old_low, old_high) = found.bounds, before.bounds
         if np.any(np.abs(low - old_low) + np.abs(high - old_high) > (high - low) / 4 + 16 * widened.error):
             raise Undefined("an integral cannot be bounded over so wide a range of an unknown")
@@ -59,13 +59,13 @@ def _widened(found: Number, before: Number, change: Array) -> Number:
 
 
 def resolved(p: Number) -> Number:
-    """These probabilities, unless they are shares of weights too small to be known."""
+    """Return the probabilities, or raise `Undefined` if underflow has left them too inaccurate."""
     if np.any(p.error > ACCURACY):
-        raise _too_far()
+        raise too_far()
     return p
 
 
-def _too_far() -> Undefined:
+def too_far() -> Undefined:
     return Undefined("the condition is too far out in a tail for its probability to be computed")
 
 
@@ -74,7 +74,7 @@ def _no_mean() -> Undefined:
 
 
 def mean(cut: Cut) -> Number:
-    """Of the one term that the question asks it of."""
+    """Compute the mean of the question's one term, product by product."""
     parts = [_product(cut, product) for product in cut.means[0]]
     total, size = reduce(add, (part.mean for part in parts)), sum(part.size for part in parts)
     if np.isnan(total.value):
@@ -99,6 +99,6 @@ def _product(cut: Cut, product: Product) -> Integral:
     for found in means.values():
         live = ~value.is_zero
         value, size = value * found.mean, np.where(live, size * found.size, 0.0)
-        value = Number(np.where(live, value.value, 0.0), value.error, value.reach)
+        value = Number(np.where(live, value.value, 0.0), value.error, value.enclosure)
     occurs = ~p.is_zero
     return Integral((p[occurs] * value[occurs]).sum(), np.sum(p.value * size, where=p.value > 0))

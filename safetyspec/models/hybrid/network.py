@@ -1,7 +1,6 @@
 """A network that is written in a spec, with tables, laws and equations. A `law` alone is one of one node."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
 from functools import cache, cached_property
 
 import numpy as np
@@ -10,21 +9,24 @@ from safetyspec.core import functions
 from safetyspec.core.diagnostics import Fault
 from safetyspec.core.graph import Graph
 from safetyspec.core.joint import Joint, Undefined, impossible
-from safetyspec.core.model import Condition, Distribution, Model, Placements, Resolve
+from safetyspec.core.model import Condition, Distribution, Model, Placements, RankSum, Resolve
 from safetyspec.core.number import Number
 from safetyspec.core.terms import Column, Constant, Term, apply, columns, minus
-from safetyspec.models.hybrid import order
+from safetyspec.models.hybrid import mixture, order, validity
+from safetyspec.models.hybrid.components import tightened
 from safetyspec.models.hybrid.cut import Cut, Question, pin
-from safetyspec.models.hybrid.forms import is_valid_by_form
 from safetyspec.models.hybrid.means import mean, resolved, settled
-from safetyspec.models.hybrid.nodes import Node, parameters
-from safetyspec.models.hybrid.world import Structure, World, at_centre
-from safetyspec.models.law.algebra import inverse, moving, summands
+from safetyspec.models.hybrid.nodes import LawNode, Node, PmfNode, parameters
+from safetyspec.models.hybrid.null_events import with_null_outcome
+from safetyspec.models.hybrid.tails import Tail
+from safetyspec.models.hybrid.world import Structure, World
+from safetyspec.models.integration.decomposition import read_as_numbers
+from safetyspec.models.law.algebra import Unlisted, Unsolvable, inverse, summands
+from safetyspec.models.law.own import OwnLaw
 from safetyspec.models.law.pieces import floored
-from safetyspec.models.law.roots import crossing
 from safetyspec.models.law.standard import Smooth
-
-_SPECK = 5e-324
+from safetyspec.models.rows import Rows
+from safetyspec.models.table import Table
 
 
 class NetworkDistribution(Distribution):
@@ -41,73 +43,97 @@ class NetworkDistribution(Distribution):
             term for name, terms in self._parameters.items() if name in ancestors for term in terms
         )
 
-    def model(self, resolve: Resolve) -> "Network":
-        return Network(World(self._structure, resolve)) if self._parameters else self._only_model
+    def factors(self, columns: frozenset[str]) -> tuple[Sequence[Sequence[Term]], Iterable[Term]]:
+        names = self._parameters.keys() & self._graph.ancestors(columns & self._nodes.keys())
+        whole = {
+            name for name in names if isinstance(node := self._nodes[name], PmfNode) and node.needs_no_scaling
+        }
+        others = [term for name in names - whole for term in self._parameters[name]]
+        return [self._nodes[name].terms for name in whole], others
+
+    def takes_batches(self, columns: frozenset[str]) -> bool:
+        mixed = self._structure.mixed & self._graph.ancestors(columns & self._nodes.keys())
+        nodes = (node for name in mixed if isinstance(node := self._nodes[name], LawNode))
+        families = {call.family for node in nodes for call in node.calls}
+        return all(each.continuous and not issubclass(each, OwnLaw) for each in families)
+
+    def model(self, resolve: Resolve) -> "HybridNetwork":
+        return HybridNetwork(World(self._structure, resolve)) if self._parameters else self._only_model
 
     @cached_property
-    def _only_model(self) -> "Network":
-        return Network(World(self._structure, lambda term: term))
+    def _only_model(self) -> "HybridNetwork":
+        return HybridNetwork(World(self._structure, lambda term: term))
 
 
-class Network(Model):
-    """A question that touches no law goes to one discrete network, which shares its work among them all."""
+class HybridNetwork(Model):
+    """A network in one world. Questions that read no law share one discrete network, and its caches."""
 
     def __init__(self, world: World) -> None:
         self.world = world
 
-    def check(self, name: str) -> None:
-        """Refuse a pmf that is none for some value of its parent. Undefined in too wide a box."""
-        if is_valid_by_form(self.world.structure.nodes[name], self.world.formulas(name)):
-            return
-        world = self.world.widest
-        for proof in ("cut", "whole"):
-            try:
-                with suppress(Undefined):
-                    Cut(world, Question(discrete=[Column(name)], proof=proof)).table(name)
-                    return
-            except Fault:
-                if not world.has_widened:
-                    raise
-                break
-        if world.has_widened or moving(*world.formulas(name)):
-            raise Undefined(f"the probabilities of {name} could not be shown to be valid")
+    def mapped(self, change: Callable[[Term], Term]) -> "HybridNetwork":
+        """Change each constant that the world gives."""
+        return HybridNetwork(self.world.mapped(change))
 
-    def _written_out(self, terms: Iterable[Term], given: Condition) -> tuple[list[Term], Condition, bool]:
-        """Without aliases; and whether they are clear of every law."""
+    def check(self, name: str) -> None:
+        """Check that a node is valid for every value of its parents. Raise `Undefined` in too wide a box."""
+        if name in self.world.structure.mixed:
+            self.world.refuse_batch(Column(name))
+        validity.check(self.world, name)
+
+    def _written_out(
+        self, terms: Iterable[Term], given: Condition, *, in_batch: bool = False
+    ) -> tuple[list[Term], Condition, bool]:
+        """Expand the aliases in the terms and the condition, and tell whether they depend on no law.
+
+        If they do, only a caller that needs no more than the masses of its pieces may work `in_batch`.
+        """
         each = self.world.written_out
         given = Condition(
             tuple(map(each, given.events)), tuple((each(term), value) for term, value in given.group)
         )
         terms, mixed = [each(term) for term in terms], self.world.structure.mixed
-        return terms, given, not mixed or mixed.isdisjoint(columns(*terms, *given.all_events))
+        is_discrete = not mixed or mixed.isdisjoint(columns(*terms, *given.all_events))
+        if not (is_discrete or in_batch):
+            self.world.refuse_batch(*terms, *given.all_events)
+        return terms, given, is_discrete
 
     def joint(self, terms: Sequence[Term], given: Condition) -> Joint:
-        terms, given, discrete = self._written_out(terms, given)
+        terms, given, discrete = self._written_out(terms, given, in_batch=True)
         if discrete:
             return self.world.discrete.joint(terms, given)
-        joint = self._joint(terms, given)
-        return self._with_points(joint, terms[0], given) if len(terms) == len(joint) == 1 else joint
+        return self._joint(terms, given)
 
-    def _with_points(self, joint: Joint, term: Term, given: Condition) -> Joint:
-        """`x = 2` can occur, with probability 0. So it has a row, whose share rounds to that."""
-        cut = Cut(self.world, Question(given.all_events, [term]))
-        for name, point in cut.singled_out():
-            try:
-                there = self.joint([term], given.given(apply("=", Column(name), point)))
-            except Undefined:
-                if name in cut.equated:
-                    raise
-                continue  # a point that the term only has to step over, as 1 / x does 0
-            if len(new := there.where(there.keys[:, 0] != joint.keys[0, 0])):
-                sure = new.weight.bounds.low[0] > 0
-                weight = Number.exact(_SPECK * (new.weight.value[0] > 0))
-                weight = weight.between(_SPECK * sure, _SPECK) if new.weight.reach else weight
-                return Joint.of(
-                    np.vstack([joint.keys, new.keys[:1]]), Number.stack([Number.exact(4), weight])
-                )
+    def support(self, event: Term, given: Condition) -> Joint:
+        joint = self.joint([event], given)
+        is_sure = len(joint) == 2 and bool(np.all(joint.weight.bounds.low > 0))
+        terms, given, discrete = self._written_out([event], given, in_batch=is_sure)
+        if discrete or len(joint) != 1:
+            return joint
+        if not self._is_coupled(terms[0], given):
+            return with_null_outcome(self.world, joint, Question(given.all_events, terms))
+        if joint.keys[0, 0] == 0:
+            mixture.check_impossible(self.world, terms[0], given.all_events)
         return joint
 
-    def _joint(self, terms: Sequence[Term], given: Condition) -> Joint:
+    def _is_coupled(self, event: Term, given: Condition) -> bool:
+        """Test whether an event needs an integral over several laws, and not just thresholds on each."""
+        try:
+            Cut(self.world, Question(given.all_events, [event]))
+        except Unsolvable:
+            return True
+        return False
+
+    def _joint(self, terms: Sequence[Term], given: Condition, floor: float = 0.0) -> Joint:
+        try:
+            return self._cut_joint(terms, given)
+        except Unlisted:
+            raise
+        except Unsolvable:
+            self.world.refuse_batch(*terms, *given.all_events)
+            return mixture.joint(self.world, terms, given.all_events, floor)
+
+    def _cut_joint(self, terms: Sequence[Term], given: Condition) -> Joint:
         joints: list[Joint] = []
 
         def shares(cut: Cut) -> Number:
@@ -120,13 +146,17 @@ class Network(Model):
         return joints[0] if len(joints) == 1 else Joint(joints[-1].keys, weight)
 
     def expect(self, terms: Sequence[Term], given: Condition) -> Number:
-        terms, given, discrete = self._written_out(terms, given)
+        terms, given, discrete = self._written_out(terms, given, in_batch=True)
         if discrete:
             return self.world.discrete.expect(terms, given)
-        return Number.stack([self._mean(term, given) for term in terms])
+        return Number.stack([tightened(self.mean(term, given), self.world, term, given) for term in terms])
 
-    def _mean(self, term: Term, given: Condition) -> Number:
-        return settled(self.world, Question(given.all_events, means=[term]), mean)
+    def mean(self, term: Term, given: Condition) -> Number:
+        try:
+            return settled(self.world, Question(given.all_events, means=[term]), mean)
+        except Unsolvable:
+            self.world.refuse_batch(term, *given.all_events)
+            return mixture.mean(self.world, term, given.all_events)
 
     def comoments(self, products: Sequence[Sequence[Term]], given: Condition) -> Number:
         products = [[self.world.written_out(term) for term in product] for product in products]
@@ -136,9 +166,9 @@ class Network(Model):
 
         @cache
         def centred(term: Term) -> Term | None:
-            """Part by part, so that large means do not cancel once it is multiplied out."""
+            """Subtract the mean from each summand, so that large means do not cancel in the product."""
             pieces = summands(term) if len(columns(term) & self.world.structure.laws) > 1 else [term]
-            means = [self._mean(part, given) for part in pieces]
+            means = [self.mean(part, given) for part in pieces]
             if any(np.isinf(each.value) for each in means):
                 return None
             return apply(
@@ -148,15 +178,15 @@ class Network(Model):
         def comoment(product: Sequence[Term]) -> Number:
             factors = [factor for term in product if (factor := centred(term))]
             if len(factors) == len(product):
-                return self._mean(apply("*", *factors), given)
+                return self.mean(apply("*", *factors), given)
             if len(product) % 2 or len(set(product)) > 1:
                 raise Undefined("a mean is infinite, so nothing can be measured from it")
-            return self._mean(apply("*", *product), given)
+            return self.mean(apply("*", *product), given)
 
         return Number.stack([comoment(product) for product in products])
 
     def _is_number(self, term: Term, given: Condition) -> bool:
-        """Whether a law is left in the term, once its comparisons are answered."""
+        """Test whether the term reads a law's variable outside comparisons."""
         cut = Cut(self.world, Question(given.all_events, numbers=[term]))
         return not self.world.structure.laws.isdisjoint(columns(*cut.numbers))
 
@@ -173,39 +203,32 @@ class Network(Model):
         (term,), given, discrete = self._written_out([term], given)
         if discrete:
             return self.world.discrete.quantile(term, level, given)
+        if self._is_coupled(apply(">", term, 1), given):
+            return self._coupled_quantile(term, level, given)
         if not self._is_number(term, given):
             return self._listed(term, given, lambda model, own, rest: model.quantile(own, level, rest))
-        if level.reach is None and level.value in (0, 1):
+        if level.enclosure is None and level.value in (0, 1):
             return self.extent(term, given)[int(level.value)]
         laws = self.world.laws(term.name) if isinstance(term, Column) else []
-        if len(laws) == 1 and not given.all_events and isinstance(variable := laws[0].standard, Smooth):
+        is_plain = len(laws) == 1 and not given.all_events and laws[0].has_exact_quantiles
+        if is_plain and isinstance(variable := laws[0].standard, Smooth):
             return laws[0].from_standard(variable.quantile(level))
+        return Tail(self, term, level, given).quantile(counts=bool(laws) and not laws[0].continuous)
 
-        counts = bool(laws) and not laws[0].continuous
-        events = tuple(map(at_centre, given.all_events))
-        centre = Network(self.world.centre)._excess(
-            at_centre(term), Number(level.value, level.error), Condition(events), counts
-        )
-        found = crossing(centre, self._excess(term, level, given, counts))
-        if not counts:
+    def _coupled_quantile(self, term: Term, level: Number, given: Condition) -> Number:
+        if level.enclosure is None and level.value in (0, 1):
+            return self.extent(term, given)[int(level.value)]
+        if self.world.structure.laws.isdisjoint(read_as_numbers([term])):
+            joint = self._joint([term], given)
+            rows = Rows({"": joint.keys[:, 0]}, joint.weight)
+            return Table(rows).quantile(Column(""), level, Condition())
+        if (found := mixture.normal_quantile(self.world, term, level, given.all_events)) is not None:
             return found
-        low, high = np.floor(found.bounds.low) + 1, np.floor(found.bounds.high)
-        whole = Number.exact(found.value)
-        return whole if found.reach is None or low == high else whole.between(low, high)
+        counts = isinstance(term, Column) and not self.world.call(term.name, 0).family.continuous
+        return Tail(self, term, level, given).quantile(counts=counts, costly=not counts)
 
-    def _excess(self, term: Term, level: Number, given: Condition, counts: bool) -> Callable[[float], Number]:
-        """P(term ≤ t) − level, from the smaller tail."""
-
-        @cache
-        def excess(t: float) -> Number:
-            if level.value < 0.5:
-                return self._chance(apply("<=", term, Constant(t)), given) - level
-            return 1 - level - self._chance(apply(">", term, Constant(t)), given)
-
-        return (lambda t: excess(float(np.clip(np.floor(t), -1, 2**62)))) if counts else excess
-
-    def _chance(self, event: Term, given: Condition) -> Number:
-        joint = self._joint([event], given)
+    def chance(self, event: Term, given: Condition, floor: float = 0.0) -> Number:
+        joint = self._joint([event], given, floor)
         return joint.probability(joint.keys[:, 0] == 1)
 
     def tail_mean(self, term: Term, level: Number, given: Condition) -> Number:
@@ -213,22 +236,10 @@ class Network(Model):
         if discrete:
             return self.world.discrete.tail_mean(term, level, given)
         if level.is_zero:
-            return self._mean(term, given)
+            return self.mean(term, given)
         if not np.isfinite((t := self.quantile(term, level, given)).value):
             return t
-        # As a function of t, this is convex and least at the quantile. So an error in that has no first-order
-        # effect, and its slope at t limits how much lower it is in a world whose quantile is elsewhere.
-        edge, tail = Constant(float(t.value)), 1 - level
-        beyond = apply("if", apply(">", term, edge), minus(term, edge), 0)
-        found = edge.number + self._mean(beyond, given) / tail
-        if t.reach is None:
-            return found
-        over, up_to = (
-            self._chance(apply(relation, term, edge), given) / tail - 1 for relation in (">", ">=")
-        )
-        off = (t - edge.number).bounds
-        slack = np.max([0, off.high * max(over.bounds.high, 0), off.low * min(up_to.bounds.low, 0)])
-        return found.between(found.bounds.low - slack, found.bounds.high)
+        return Tail(self, term, level, given).mean(t)
 
     def extent(self, term: Term, given: Condition) -> Number:
         (term,), given, discrete = self._written_out([term], given)
@@ -253,20 +264,32 @@ class Network(Model):
         figures = settled(self.world, Question(given.all_events, [score, positive]), answer)
         return Placements(figures[0], figures[1], found[-1].spreads)
 
+    def rank_sums(self, score: Term, positive: Term, sums: Sequence[RankSum], given: Condition) -> Number:
+        joint = self.joint([score, positive], given)
+        rows = Rows({"score": joint.keys[:, 0], "positive": joint.keys[:, 1]}, joint.weight)
+        return rows.rank_sums(Column("score"), Column("positive"), sums)
+
     def density(self, term: Term, at: Number, given: Condition) -> Number:
         (term,), given, _ = self._written_out([term], given)
+        if not self._is_coupled(apply(">", term, 1), given):
+            return self._density_of_one(term, at, given)
+        if (found := mixture.density(self.world, term, at, given.all_events)) is None:
+            raise _no_density()
+        return found
+
+    def _density_of_one(self, term: Term, at: Number, given: Condition) -> Number:
         name, *others = sorted(columns(term)) or [""]
         if others or name not in self.world.structure.laws or not self.world.laws(name)[0].continuous:
             raise _no_density()
         if not (found := inverse(term, name, Constant.of(at))):
             raise _no_density()
         x, speed = (each.number for each in found if isinstance(each, Constant))
-        if x.reach is None and not np.isfinite(x.value):
+        if x.enclosure is None and not np.isfinite(x.value):
             return Number.exact(0)
         events, laws = given.all_events, self.world.laws(name)
         if any(fixed[0] == name for event in events if (fixed := pin(self.world, event))):
             raise Undefined(f"the condition fixes {name}, which leaves it no density")
-        if not events and len(laws) == 1 and ((own := laws[0].density(x, 0.0)).value != 0 or own.reach):
+        if not events and len(laws) == 1 and ((own := laws[0].density(x, 0.0)).value != 0 or own.enclosure):
             return own * functions.absolute(speed)
         if (whole := self._log_chance(events)).value == -np.inf:
             raise impossible(sample=False)
@@ -276,7 +299,7 @@ class Network(Model):
         return floored(density, Number.exact(0)) if has_underflowed else density
 
     def _log_chance(self, events: Sequence[Term]) -> Number:
-        """Of all the events, by the chain rule. One that fixes a continuous variable gives its density."""
+        """Compute ln P(events) by the chain rule. An event that pins a variable gives its density."""
 
         def chained(cut: Cut) -> Number:
             total = Number.exact(0)
@@ -292,4 +315,6 @@ class Network(Model):
 
 def _no_density() -> Fault:
     hint = "it may be scaled, shifted or inverted, or stand under exp, sqrt or a logarithm"
-    return Fault("no-density", "a density is computed only for one continuous variable", hint=hint)
+    return Fault(
+        "no-density", "a density is computed only for what can be solved for a continuous variable", hint=hint
+    )

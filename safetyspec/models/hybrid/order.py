@@ -1,4 +1,4 @@
-"""What depends on the order of a law's values: its ends, and how classes interleave."""
+"""Statistics that depend on the order of a law's values: extremes, AUC and Kolmogorov–Smirnov."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -13,9 +13,9 @@ from safetyspec.core.joint import Undefined, impossible
 from safetyspec.core.model import Placements, Spread
 from safetyspec.core.number import Number
 from safetyspec.core.terms import FALSE, Apply, Column, Term, columns, evaluate
-from safetyspec.models.hybrid.cut import Cut, Question, piece_of, point_of
+from safetyspec.models.hybrid.cut import Cut, Question
 from safetyspec.models.hybrid.means import resolved, settled
-from safetyspec.models.hybrid.nodes import reader
+from safetyspec.models.hybrid.nodes import PieceOf, PointOf, reader
 from safetyspec.models.hybrid.world import World
 from safetyspec.models.law.algebra import quadratic
 from safetyspec.models.law.integrate import undefined
@@ -23,14 +23,17 @@ from safetyspec.models.law.pieces import occupied
 
 
 def extent(cut: Cut) -> Number:
-    """Of the question's one number, which between edges only rises or falls with each variable."""
+    """Find the least and the greatest value of the question's one number.
+
+    Within a piece it is monotone in each variable, so its extremes are at the corners.
+    """
     (term,) = cut.numbers
     laws = sorted(columns(term) & cut.world.structure.laws)
     if len(laws) > 10 or not all(_steady(term, name) for name in laws):
         raise _unknown_ends(laws)
     needed = (columns(term) - set(laws)).union(*map(cut.place, laws))
     rows = cut.network.rows([Column(node) for node in sorted(needed)], cut.given)
-    if (p := rows.p).reach is not None and not np.all(p.bounds.low > 0):
+    if (p := rows.p).enclosure is not None and not np.all(p.bounds.low > 0):
         raise Undefined("which values can occur depends on an unknown")
     ends = {}
     for name in laws:
@@ -79,28 +82,31 @@ def _steady(term: Term, name: str) -> bool:
 
 
 def placements(world: World, question: Question, name: str) -> Placements:
-    """Of a score that rises or falls with one continuous variable. The question has it and the class."""
+    """Compute the AUC and the KS statistic of a score that is monotone in one continuous variable.
+
+    The question holds the score as its number, and the class as its discrete term.
+    """
     supports = [end.value for law in world.laws(name) for end in law.support if np.isfinite(end.value)]
     spreads: list[Spread] = []
 
     def cdfs(edges: Array, level: int) -> Array:
-        """Of each class, at each edge."""
+        """Evaluate each class's cdf at each edge."""
         cut = Cut(world, replace(question, edges={name: np.append(edges, supports)}), level)
-        joint = cut.network.joint([Column(piece_of(name)), *cut.discrete], cut.given)
+        joint = cut.network.joint([Column(PieceOf(name)), *cut.discrete], cut.given)
         mass = np.zeros((2, len(cut.pieces[name]) + 1))
         mass[joint.keys[:, 1].astype(np.intp), joint.keys[:, 0].astype(np.intp) + 1] = joint.p.value
         below = np.cumsum(mass, 1) / mass.sum(1, keepdims=True)
         return below[:, np.searchsorted(cut.pieces[name].high.value, edges + 8 * np.spacing(np.abs(edges)))]
 
     def answer(cut: Cut) -> Number:
-        rows = cut.network.rows([*map(Column, (*cut.place(name), point_of(name))), *cut.discrete], cut.given)
+        rows = cut.network.rows([*map(Column, (*cut.place(name), PointOf(name))), *cut.discrete], cut.given)
         if not len(rows):
             raise impossible(sample=False)
         read, p, positive = cut.value_of(rows.columns), resolved(rows.p), rows.values(cut.discrete[0])
         if columns(*cut.numbers) != {name}:
             raise _unranked(name)
         x, score = read(Column(name)).value, evaluate(cut.numbers[0], read)
-        if p.reach or score.reach or positive.reach:
+        if p.enclosure or score.enclosure or positive.enclosure:
             raise Undefined("how a continuous score ranks the classes cannot be bounded over an interval")
         weights = np.array([p.value * (positive.value == side) for side in (0, 1)])
         if not np.all(weights.sum(1) > 0):
@@ -109,7 +115,7 @@ def placements(world: World, question: Question, name: str) -> Placements:
         kept = np.flatnonzero(weights.max(0) > 1e-20)
         kept = kept[np.argsort(x[kept])]
         x, score, weights = x[kept], score[kept], weights[:, kept]
-        steps = (score[1:] - score[:-1]).snapped().value
+        steps = (score[1:] - score[:-1]).flush_to_zero().value
         if (rises := np.all(steps >= 0)) == np.all(steps <= 0):
             raise _unranked(name)
         below = cdfs(x, cut.level)
@@ -132,7 +138,7 @@ def _unranked(name: str) -> Fault:
 
 
 def _widest(x: Array, below: Array, cdfs: Callable[[Array], Array]) -> float:
-    """The widest gap between two cdfs, by closing in on each peak that could be the highest."""
+    """Maximise the gap between two cdfs, by refining a grid around each of the highest peaks."""
     x, first = np.unique(x, return_index=True)
     gap = np.abs(below[0] - below[1])[first]
     peaks = np.flatnonzero((gap >= np.roll(gap, 1)) & (gap >= np.roll(gap, -1)) & (gap >= 0.9 * gap.max()))

@@ -1,4 +1,4 @@
-"""Which cells of a pmf can occur, where floats make 0 of a formula that is not."""
+"""Tell a cell of a pmf that is truly 0 from one that underflow or cancellation made 0."""
 
 from collections.abc import Callable, Sequence
 from functools import reduce
@@ -9,7 +9,8 @@ import numpy as np
 from safetyspec.core.functions import choose
 from safetyspec.core.interval import Array
 from safetyspec.core.number import Number
-from safetyspec.core.terms import KEEP_FROM_ZERO, OPERATORS, Apply, Constant, Term, evaluate, substitute
+from safetyspec.core.operators import OPERATORS
+from safetyspec.core.terms import KEEP_FROM_ZERO, Apply, Constant, Term, evaluate, substitute
 from safetyspec.models.identities import vanishes
 from safetyspec.models.law.algebra import LOGARITHMS, moving
 from safetyspec.models.law.pieces import floored
@@ -27,7 +28,10 @@ class _Trace(NamedTuple):
 
 
 def signs(terms: Sequence[Term], read: Read, count: int) -> Array:
-    """With the axes (row, term, 2): the sign at the centre of a box and throughout it, NaN if in doubt."""
+    """Find each term's sign at the centre of a box and throughout it, or NaN where it is in doubt.
+
+    The axes are (row, term, 2).
+    """
 
     def anywhere(leaf: Term) -> Term:
         return Constant(np.nan) if moving(leaf) else leaf
@@ -42,7 +46,7 @@ def signs(terms: Sequence[Term], read: Read, count: int) -> Array:
 
 
 def restored(rows: Number, signs: Array, occurs: Array, points: int) -> Number:
-    """The rows, in which a cell that only floats make 0 can occur, and one that is in doubt may.
+    """Give a cell that only underflowed a weight above 0, and one in doubt a range from 0.
 
     Each run of so many `points` is one piece of a law, so doubt at some is settled by any other.
     """
@@ -52,13 +56,13 @@ def restored(rows: Number, signs: Array, occurs: Array, points: int) -> Number:
     doubtful &= ~np.repeat(sure.reshape(-1, points, sure.shape[1]).any(1), points, 0)
     if doubtful.any():
         empty = Number.exact(~lost).between(~lost & ~doubtful, ~lost | doubtful)
-        mended = floored(rows if rows.reach else rows.between(*rows.bounds), empty)
+        mended = floored(rows if rows.enclosure else rows.between(*rows.bounds), empty)
         return choose(Number.exact(lost | doubtful), mended, rows)
     return choose(Number.exact(lost), floored(rows, Number.exact(~lost)), rows) if lost.any() else rows
 
 
 def _traced(term: Term, read: Read) -> _Trace:
-    """The term in floats that stop short of 0 and infinity, so that they reach those only if it does."""
+    """Evaluate the term in saturating arithmetic, which neither underflows nor overflows."""
     if not isinstance(term, Apply) or term.operator not in OPERATORS:
         number = evaluate(term, read)
         return _Trace(number.value, number.error > _SWAMPED * np.abs(number.value))

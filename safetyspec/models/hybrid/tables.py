@@ -1,25 +1,26 @@
-"""The table of a node whose terms read other nodes, and whether its rows are pmfs."""
+"""Tabulate a node whose terms read other nodes, and check that its rows are pmfs."""
 
 from collections.abc import Callable, Mapping, Sequence
 from math import prod
 
 import numpy as np
 
+from safetyspec.core.batch import Unbatched, batchable, members
 from safetyspec.core.diagnostics import Fault
 from safetyspec.core.figures import figure
 from safetyspec.core.functions import absolute, at_least, choose
 from safetyspec.core.interval import ROUNDOFF, ZERO, Array, Interval
 from safetyspec.core.joint import Undefined
-from safetyspec.core.number import Number, Reach
+from safetyspec.core.number import Enclosure, Number
 from safetyspec.core.terms import Column, Term, columns, evaluate
 from safetyspec.models.hybrid import support
-from safetyspec.models.hybrid.nodes import EqualsNode, Node, PmfNode, combinations
+from safetyspec.models.hybrid.nodes import Auxiliary, EqualsNode, Node, PmfNode, combinations
 from safetyspec.models.hybrid.support import Read
 from safetyspec.models.law.algebra import moving
 from safetyspec.models.law.integrate import exponents
 from safetyspec.models.network.plan import check_size
 
-_TOLERANCE = 1e-6  # of the sum of a row
+TOLERANCE = 1e-6  # of the sum of a row
 
 
 def tabulate(
@@ -32,10 +33,11 @@ def tabulate(
     points: int | None = 1,
     proves: bool = False,
 ) -> Number:
-    """`sizes` starts with the parents that head its rows, and may end with the `points` of a law's piece.
+    """Evaluate a node's formulas in every state of its parents.
 
-    With None for those, a cell that underflows stays 0. Over a box the rows are checked at its centre, and
-    are undefined unless valid throughout only if it `proves` them.
+    `sizes` starts with the parents that head its rows, and may end with the `points` of a law's piece. With
+    None for those, a cell that underflows stays 0. Over a box the rows are checked at its centre; if it
+    `proves` them, they are undefined unless valid throughout.
     """
     assert node.size is not None
     check_size(prod(sizes.values()) * max(node.size, len(sizes)))
@@ -56,6 +58,8 @@ def tabulate(
         if proves and moving(*terms) and not _is_proved(cells[there], node, row):
             raise Undefined(f"the probabilities of {name} could not be shown to be valid in every world")
         rows = scaled(_steadied(choose(Number.exact(there[:, None]), cells, Number.exact(1))))
+        if (each := members(rows)) is not None and np.any((each.value == 0) & (each.error > 0)):
+            raise Unbatched  # only a world alone tells such a cell from 0
         if points and not rows.value.all():
             rows = support.restored(rows, support.signs(terms, value_of, length), there, points)
         found.append(rows)
@@ -72,7 +76,7 @@ def _cells(terms: Sequence[Term], read: Read, count: int) -> Number:
 
 
 def _with_limits(cells: Number, terms: Sequence[Term], read: Read, occurs: Array) -> Number:
-    """Far out, exp overflows in both parts of a quotient that has long since reached its limit."""
+    """Replace a row in which exp overflowed to inf / inf by the nearest defined one, its limit."""
     defined = ~np.isnan(cells.value).any(1)
     powers = [u for term in terms for u in exponents(term)]
     if defined.all() or not powers or not (usable := np.flatnonzero(defined & occurs)).size:
@@ -85,11 +89,11 @@ def _with_limits(cells: Number, terms: Sequence[Term], read: Read, occurs: Array
 def _checked(
     name: str, node: Node, terms: Sequence[Term], cells: Number, read: Read, occurs: Array
 ) -> Number:
-    """Rows of probabilities, or a fault that says at which value of the parent they are none."""
-    cells, total = cells.snapped(), cells.value.sum(1)
-    wrong = occurs & ~((cells.value >= 0).all(1) & (np.abs(total - 1) <= _TOLERANCE))
+    """Return the rows if each is a pmf, or raise a fault that names the parent's value."""
+    cells, total = cells.flush_to_zero(), cells.value.sum(1)
+    wrong = occurs & ~((cells.value >= 0).all(1) & (np.abs(total - 1) <= TOLERANCE))
     if wrong.any():
-        names = sorted(name for name in columns(*terms) if "\0" not in name)
+        names = sorted(name for name in columns(*terms) if not isinstance(name, Auxiliary))
         raise _invalid(
             name, node, cells.value[wrong], {each: read(Column(each)).value[wrong] for each in names}
         )
@@ -97,14 +101,14 @@ def _checked(
 
 
 def _is_proved(cells: Number, node: PmfNode, row: int) -> bool:
-    """Whether cells that are valid at the centre of a box are so throughout."""
-    if np.any(cells.bounds.low < -1e-12):
+    """Test whether cells that are valid at the centre of a box are valid throughout it."""
+    if np.any(cells.bounds.low < -1e-12) or (members(cells) is not None and np.isnan(cells.bounds).any()):
         return False
-    return row in node.whole_rows or not np.any((cells.sum(1) - 1).bounds.magnitude().high > _TOLERANCE)
+    return row in node.whole_rows or not np.any((cells.sum(1) - 1).bounds.magnitude().high > TOLERANCE)
 
 
 def _invalid(name: str, node: Node, rows: Array, parents: Mapping[str, Array]) -> Fault:
-    """About a row that is plainly wrong, at as ordinary a value of the parent as there is."""
+    """Build the fault for the most clearly invalid row, at the parent's value nearest to 1 in size."""
     least, total = rows.min(1), rows.sum(1)
     plainly = np.fmin(np.maximum(-least, np.abs(total - 1)), 0.1)
     at = np.lexsort([*(np.abs(np.log(np.abs(values))) for values in parents.values()), -plainly])[0]
@@ -117,11 +121,14 @@ def _invalid(name: str, node: Node, rows: Array, parents: Mapping[str, Array]) -
     return Fault("bad-cell", f"a probability of {name} is {figure(least[at])}{where}", node.span, hint)
 
 
+@batchable(1)
 def _steadied(cells: Number) -> Number:
-    """Probabilities, without the infinite slopes that overflow gives one that no longer moves."""
-    if cells.reach is None:
+    """Clip bounds to [0, 1], and zero the infinite slopes that overflow gives a saturated cell."""
+    if cells.enclosure is None:
         return cells
     low, high = np.fmax(cells.bounds.low, 0), np.fmin(cells.bounds.high, 1)
     still = (high - low <= 1e-100 + 64 * ROUNDOFF * cells.value)[..., None]
-    slope = cells.slope and cells.slope.where(~still | np.isfinite(cells.slope.high - cells.slope.low), ZERO)
-    return Number(cells.value, cells.error, Reach(Interval(low, high), slope))
+    gradient = cells.gradient and cells.gradient.where(
+        ~still | np.isfinite(cells.gradient.high - cells.gradient.low), ZERO
+    )
+    return Number(cells.value, cells.error, Enclosure(Interval(low, high), gradient))

@@ -1,4 +1,4 @@
-"""The weights of a law's pieces under a condition that has no probability, or too little for a float.
+"""Weigh a law's pieces under a condition whose probability is 0, or too small for a float.
 
 What the condition allows is scaled up, and a piece that it rules out makes up the sum of each row.
 """
@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from safetyspec.core.functions import at_least, both, choose, negation
+from safetyspec.core.functions import both, choose, negation
 from safetyspec.core.interval import Array
 from safetyspec.core.joint import Undefined
 from safetyspec.core.number import Number
@@ -24,9 +24,9 @@ class Scaled(NamedTuple):
 
 
 def at_point(name: str, laws: Sequence[Law], point: Number) -> Scaled:
-    """Two pieces: the point, whose weight is the density there, and all else."""
+    """Weigh two pieces: the point, by its density, and all else."""
     at = point.repeated(2)
-    insides = [both(at_least(at, law.support[0]), at_least(law.support[1], at)) for law in laws]
+    insides = [law.contains(at) for law in laws]
     logs = [
         np.where(inside.value == 0, -np.inf, law.log_density(at).value)
         for law, inside in zip(laws, insides, strict=True)
@@ -41,8 +41,14 @@ def at_point(name: str, laws: Sequence[Law], point: Number) -> Scaled:
     return _completed(name, Number.stack(rows), shift, np.array([True, False]))
 
 
+def in_support(name: str, laws: Sequence[Law], point: Number) -> Scaled:
+    """Weigh the point by whether each law's support holds it, as its density may be 0 or infinite there."""
+    rows = Number.stack([law.contains(point.repeated(2)) for law in laws])
+    return _completed(name, rows, 0.0, np.array([True, False]))
+
+
 def far_out(name: str, laws: Sequence[Law], pieces: Pieces, allowed: Array) -> Scaled | None:
-    """None if the pieces that are allowed are likely enough as they are."""
+    """Scale up the allowed pieces of a far tail. Return None if they are likely enough as they are."""
     if allowed.all():
         return None
     shift = max(float(np.max(log_masses(law, pieces)[allowed], initial=-np.inf)) for law in laws)

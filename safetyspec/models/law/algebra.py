@@ -1,14 +1,30 @@
 """Terms as functions of the variables of laws: polynomials, inverses, and sums of products."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import reduce
 from itertools import product, zip_longest
 
+import numpy as np
+
 from safetyspec.core.diagnostics import Fault, listing
-from safetyspec.core.terms import FALSE, TRUE, Apply, Column, Constant, Term, apply, columns, leaves, minus
+from safetyspec.core.terms import (
+    FALSE,
+    TRUE,
+    Apply,
+    Column,
+    Constant,
+    Term,
+    apply,
+    columns,
+    leaves,
+    minus,
+    substitute,
+)
 
 _PRODUCTS = 4096
+DRAWS = "simulate it with a distribution such as {from: ..., draws: 1_000_000, confidence: 99%}"
 LOGARITHMS = {"ln": 1.0, "log2": math.log(2), "log10": math.log(10)}
 
 # A factor for each variable in it, and under "" one that reads none.
@@ -16,15 +32,29 @@ Product = dict[str, Term]
 
 
 class Unsolvable(Fault):
-    """What cannot be computed, unless one of these variables can be listed value by value."""
+    """A question that thresholds do not answer. They may, once a discrete law among `names` is listed."""
 
     def __init__(self, names: Iterable[str], message: str, hint: str | None = None) -> None:
         super().__init__("not-computable", message, hint=hint)
         self.names = sorted(names)
 
 
+class Unlisted(Unsolvable):
+    """A request for the outcomes of a term that reads these variables as numbers."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        message = f"{names[0]} is continuous, so its outcomes cannot be listed"
+        super().__init__(names, message, f"cut it, as in bins({names[0]}, 1, 2)")
+
+
+def coupled(names: Collection[str]) -> Unsolvable:
+    """Build the fault for variables that cannot be taken one at a time. `models.integration` may help."""
+    message = f"this statistic cannot be computed over {listing(sorted(names))} together"
+    return Unsolvable(names, message, DRAWS)
+
+
 def parts(term: Term) -> Iterator[Apply]:
-    """Every operation in a term."""
+    """Yield every operation in a term, outermost first."""
     if isinstance(term, Apply):
         yield term
         for argument in term.arguments:
@@ -38,12 +68,84 @@ def replaced(term: Term, old: Term, new: Term) -> Term:
 
 
 def moving(*terms: Term) -> bool:
-    """Whether an unknown in an interval went into any of them."""
-    return any(isinstance(leaf, Constant) and leaf.reach for leaf in leaves(*terms))
+    """Test whether any of the terms depends on an interval unknown."""
+    return any(isinstance(leaf, Constant) and leaf.enclosure for leaf in leaves(*terms))
+
+
+def at_centre(term: Term) -> Term:
+    """Take the term in the world at the centre of its box."""
+    return substitute(
+        term, lambda leaf: Constant(leaf.value, leaf.error) if isinstance(leaf, Constant) else leaf
+    )
+
+
+def with_sides(term: Term, sides: int) -> Term:
+    """Take the term in a box of so many sides, along the further of which it does not move."""
+
+    def padded(leaf: Term) -> Term:
+        if not isinstance(leaf, Constant) or not leaf.enclosure or not (gradient := leaf.enclosure.gradient):
+            return leaf
+        gradient = gradient.each(lambda end: np.pad(end, (0, sides - len(end))))
+        return replace(leaf, enclosure=replace(leaf.enclosure, gradient=gradient))
+
+    return substitute(term, padded)
+
+
+def assigned(term: Term, values: Mapping[Term, Term]) -> Term:
+    """Replace some leaves, and drop the branches that this decides and any lookup that changes nothing."""
+    if not isinstance(term, Apply):
+        return values.get(term, term)
+    arguments = [assigned(argument, values) for argument in term.arguments]
+    match term.operator, arguments:
+        case "if", [truth, yes, no] if truth in (TRUE, FALSE):
+            return yes if truth == TRUE else no
+        case "lookup", [position] if term.table == tuple(range(len(term.table))):
+            return position
+        case "and" | "or", _:
+            decisive, idle = (FALSE, TRUE) if term.operator == "and" else (TRUE, FALSE)
+            if decisive in arguments:
+                return decisive
+            arguments = [argument for argument in arguments if argument != idle] or [idle]
+    return apply(term.operator, *arguments, table=term.table)
+
+
+def derivative(term: Term, name: str) -> Term:
+    """Differentiate the term by a variable, wherever it is smooth."""
+    if not isinstance(term, Apply) or name not in columns(term):
+        return TRUE if term == Column(name) else FALSE
+    arguments, slopes = term.arguments, [derivative(argument, name) for argument in term.arguments]
+    first, slope = arguments[0], slopes[0]
+    match term.operator:
+        case "+" | "neg":
+            return apply(term.operator, *slopes)
+        case "*":
+            return _plus(
+                *(_times(each, *arguments[:i], *arguments[i + 1 :]) for i, each in enumerate(slopes))
+            )
+        case "/":
+            return apply("/", minus(slope, _times(term, slopes[1])), arguments[1])
+        case "^":
+            by_base = _times(slope, arguments[1], apply("^", first, minus(arguments[1], 1)))
+            return _plus(by_base, _times(slopes[1], term, apply("ln", first)))
+        case "exp":
+            return _times(slope, term)
+        case "sqrt":
+            return apply("/", slope, _times(Constant(2.0), term))
+        case "abs":
+            return apply("if", apply(">=", first, 0), slope, apply("neg", slope))
+        case "if":
+            return apply("if", first, *slopes[1:])
+        case "min" | "max":
+            for argument, own in zip(arguments[1:], slopes[1:], strict=True):
+                slope = apply("if", apply("=", term, argument), own, slope)
+            return slope
+        case operator if operator in LOGARITHMS:
+            return apply("/", slope, _times(first, Constant.of(LOGARITHMS[operator])))
+    return FALSE  # a step function
 
 
 def whole(term: Term) -> int | None:
-    if isinstance(term, Constant) and term.reach is None and abs(term.value) < 2**53:
+    if isinstance(term, Constant) and term.enclosure is None and abs(term.value) < 2**53:
         return round(term.value) if abs(term.value - round(term.value)) <= term.error else None
     return None
 
@@ -57,7 +159,7 @@ def _times(*terms: Term) -> Term:
 
 
 def quadratic(term: Term, name: str, origin: Term, unit: Term | None = None) -> list[Term] | None:
-    """The coefficients of a polynomial in `unit` − `origin`, lowest first, if it has at most three.
+    """Return the coefficients of a polynomial in `unit` − `origin`, lowest first, or None past degree 2.
 
     The unit is a function of the variable `name`, by default the variable itself.
     """
@@ -96,7 +198,11 @@ def _convolved(first: list[Term], second: list[Term]) -> list[Term]:
 
 
 def inverse(term: Term, name: str, level: Term) -> tuple[Term, Term] | None:
-    """Where a one-to-one function of a variable is at `level`, and how fast that place moves with it."""
+    """Solve term = level for the variable, and return the solution and its derivative by the level.
+
+    Return None unless the term is one-to-one by its form. The derivative is the Jacobian of a density, and
+    may have the wrong sign.
+    """
     if term == Column(name):
         return level, TRUE
     if not isinstance(term, Apply):
@@ -143,7 +249,7 @@ def summands(term: Term) -> list[Term]:
 
 
 def products(term: Term, variables: Collection[str]) -> list[Product]:
-    """The term as a sum of products, in which each factor reads at most one of `variables`."""
+    """Expand the term into a sum of products, in which each factor reads at most one of `variables`."""
     read = [name for name in columns(term) if name in variables]
     if len(read) <= 1:
         return [{"".join(read): term}]
@@ -178,8 +284,7 @@ def products(term: Term, variables: Collection[str]) -> list[Product]:
             return each_factor(yes, "if", truth, after=(FALSE,)) + each_factor(
                 no, "if", unless, after=(FALSE,)
             )
-    message = f"this function of {listing(sorted(read))} together cannot be computed exactly"
-    raise Unsolvable(read, message, "only sums and products can hold several continuous variables")
+    raise coupled(read)
 
 
 def _multiplied(factors: Iterable[Product]) -> Product:

@@ -1,32 +1,63 @@
-"""The twelve named laws: rising functions of standard variables, whose fields are their arguments."""
+"""The named laws. Each is an increasing function of a standard variable."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from safetyspec.core.diagnostics import Fault
-from safetyspec.core.functions import at_least, both, choose, exp, ln, maximum, power
-from safetyspec.core.interval import ROUNDOFF
+from safetyspec.core.functions import at_least, both, choose, either, exp, ln, maximum, negation, power
+from safetyspec.core.interval import ROUNDOFF, Array
 from safetyspec.core.number import UNDEFINED, Number
 from safetyspec.core.records import entity
+from safetyspec.core.terms import FALSE, TRUE, Constant, Term, apply, evaluate
 from safetyspec.models.law import standard as standards
 from safetyspec.models.law.standard import log_gamma, monotone
 
 _ZERO, _ONE, _TWO, _INFINITY = map(Number.exact, (0, 1, 2, np.inf))
+_NO_LOW, _NO_HIGH = Constant(-np.inf), Constant(np.inf)
+
+
+class Landmarks(NamedTuple):
+    """The points at which a law's cdf is not smooth or may be steep, as terms of its arguments."""
+
+    low: Term = FALSE
+    high: Term = _NO_HIGH
+    kinks: tuple[Term, ...] = ()
+    centres: tuple[Term, ...] = ()  # where a narrow law has its mass, if not at an end
 
 
 @entity
 class Law(ABC):
-    """A named law in one world."""
+    """A named law in one world, whose fields are its arguments."""
 
     continuous: ClassVar[bool] = True
+    has_moments: ClassVar[bool] = True  # whether `moments` is defined for all arguments
+    has_exact_quantiles: ClassVar[bool] = True  # whether `standard.quantile` knows its error and its bounds
 
     @classmethod
     def parameters(cls) -> tuple[str, ...]:
         return tuple(field.name for field in fields(cls))
+
+    @classmethod
+    def landmarks(cls, *arguments: Term) -> Landmarks:
+        return Landmarks()
+
+    @property
+    def arguments(self) -> tuple[Number, ...]:
+        return tuple(getattr(self, name) for name in self.parameters())
+
+    @property
+    def kinks(self) -> Array:
+        """List the points inside the support at which the density is not smooth, in the centre of a box."""
+        marks = self.landmarks(*map(Constant.of, self.arguments)).kinks
+        return np.array([mark.value for mark in marks if isinstance(mark, Constant)])
+
+    def quantiles(self, levels: Array) -> Array:
+        """Invert the cdf at levels in (0, 1), in the centre of a box. The arguments may be arrays too."""
+        return self.from_standard(Number.exact(self.standard.quantiles(levels))).value
 
     @property
     @abstractmethod
@@ -34,21 +65,33 @@ class Law(ABC):
 
     @abstractmethod
     def moments(self) -> tuple[Number, Number]:
-        """The mean and the variance, which are undefined where they may not be finite."""
+        """Return the mean and the variance, each undefined where it may be infinite."""
 
     @property
     def support(self) -> tuple[Number, Number]:
         return _ZERO, _INFINITY
 
+    def contains(self, x: Number) -> Number:
+        """Test whether x is in the support of a continuous law, which includes its finite ends."""
+        low, high = self.support
+        inside = both(at_least(x, low), at_least(high, x))
+        for start, end in self.holes:
+            inside = both(inside, either(at_least(start, x), at_least(x, end)))
+        return inside
+
+    @property
+    def holes(self) -> Sequence[tuple[Number, Number]]:
+        """List the open intervals between the ends of the support that are no part of it."""
+        return ()
+
     @property
     def decay(self) -> float:
-        """The power of x in exp(−x^power), which is how its tail falls at the slowest."""
+        """Return the least p for which the tail may fall like exp(−x^p). It is 0 for a heavy tail."""
         return 1.0
 
     def widest(self) -> "Law":
-        """A law of one world, whose support holds that of every world in this one's box."""
-        arguments = (getattr(self, name) for name in self.parameters())
-        return type(self)(*(Number(each.value, each.error) for each in arguments))
+        """Return a law with fixed arguments, whose support covers that of every world in the box."""
+        return type(self)(*(Number(each.value, each.error) for each in self.arguments))
 
     def to_standard(self, x: Number) -> Number:
         return x
@@ -57,7 +100,7 @@ class Law(ABC):
         return z
 
     def stretch(self, x: Number) -> Number:
-        """The derivative of `to_standard`."""
+        """Differentiate `to_standard` at x."""
         return _ONE
 
     def log_density(self, x: Number) -> Number:
@@ -69,9 +112,29 @@ class Law(ABC):
         )
 
     def density(self, x: Number, shift: float) -> Number:
-        """Over exp(shift)."""
-        low, high = self.support
-        return choose(both(at_least(x, low), at_least(high, x)), exp(self.log_density(x) - shift), _ZERO)
+        """Return the density at x divided by exp(shift), which keeps a far tail from underflowing."""
+        return choose(self.contains(x), exp(self.log_density(x) - shift), _ZERO)
+
+
+class LawCall(NamedTuple):
+    """A law as it is written. Its arguments may read unknowns and other variables."""
+
+    family: type[Law]
+    arguments: tuple[Term, ...]
+
+    @property
+    def landmarks(self) -> Landmarks:
+        return self.family.landmarks(*self.arguments)
+
+    def mapped(self, change: Callable[[Term], Term]) -> "LawCall":
+        return LawCall(self.family, tuple(map(change, self.arguments)))
+
+    def at(self, resolve: Callable[[Term], Term]) -> Law:
+        resolved = map(resolve, self.arguments)
+        return self.family(*(term.number for term in resolved if isinstance(term, Constant)))
+
+    def evaluated(self, read: Callable[[Term], Number]) -> Law:
+        return self.family(*(evaluate(argument, read) for argument in self.arguments))
 
 
 def _positive(x: Number) -> Number:
@@ -79,8 +142,8 @@ def _positive(x: Number) -> Number:
 
 
 def _end(x: Number, side: int) -> Number:
-    """The lowest (0) or the highest (1) that it is in a box, which rounding has moved outwards."""
-    return x if x.reach is None else Number(end := x.bounds[side], x.error + 8 * ROUNDOFF * abs(end))
+    """Return the lower (0) or upper (1) bound of x over a box, with an error for its outward rounding."""
+    return x if x.enclosure is None else Number(end := x.bounds[side], x.error + 8 * ROUNDOFF * abs(end))
 
 
 class _Rated(Law):
@@ -111,6 +174,10 @@ class Gamma(_Rated):
     shape: Number
     rate: Number
 
+    @classmethod
+    def landmarks(cls, *arguments: Term) -> Landmarks:
+        return Landmarks(centres=(apply("/", *arguments),))
+
     @property
     def standard(self) -> standards.Standard:
         return standards.UnitGamma(self.shape)
@@ -127,6 +194,10 @@ class Normal(Law):
     standard = standards.Gaussian()
     support = (-_INFINITY, _INFINITY)
     decay = 2.0
+
+    @classmethod
+    def landmarks(cls, *arguments: Term) -> Landmarks:
+        return Landmarks(_NO_LOW, centres=arguments[:1])
 
     def moments(self) -> tuple[Number, Number]:
         return self.mean, power(self.sd, _TWO)
@@ -149,6 +220,14 @@ class Lognormal(Law):
     standard = standards.Gaussian()
     decay = 0.0
 
+    @classmethod
+    def landmarks(cls, *arguments: Term) -> Landmarks:
+        return Landmarks(centres=(apply("exp", arguments[0]),))
+
+    def contains(self, x: Number) -> Number:
+        """Leave out 0, which is the exponential of no number."""
+        return negation(at_least(_ZERO, x))
+
     def moments(self) -> tuple[Number, Number]:
         spread = power(self.sigma, _TWO)
         excess = monotone(np.expm1, [spread], [lambda: exp(spread).bounds], lambda _: 2)
@@ -164,22 +243,13 @@ class Lognormal(Law):
         return 1 / (_positive(x) * self.sigma)
 
 
-@entity
-class Uniform(Law):
+class _Bounded(Law):
     low: Number
     high: Number
-
-    standard = standards.Flat()
 
     @property
     def support(self) -> tuple[Number, Number]:
         return self.low, self.high
-
-    def widest(self) -> Law:
-        return Uniform(_end(self.low, 0), _end(self.high, 1))
-
-    def moments(self) -> tuple[Number, Number]:
-        return (self.low + self.high) / 2, power(self.high - self.low, _TWO) / 12
 
     def to_standard(self, x: Number) -> Number:
         return (x - self.low) / (self.high - self.low)
@@ -192,11 +262,57 @@ class Uniform(Law):
 
 
 @entity
+class Uniform(_Bounded):
+    low: Number
+    high: Number
+
+    standard = standards.Flat()
+
+    @classmethod
+    def landmarks(cls, *arguments: Term) -> Landmarks:
+        return Landmarks(arguments[0], arguments[1])
+
+    def widest(self) -> Law:
+        return Uniform(_end(self.low, 0), _end(self.high, 1))
+
+    def moments(self) -> tuple[Number, Number]:
+        return (self.low + self.high) / 2, power(self.high - self.low, _TWO) / 12
+
+
+@entity
+class Triangular(_Bounded):
+    low: Number
+    mode: Number
+    high: Number
+
+    @classmethod
+    def landmarks(cls, *arguments: Term) -> Landmarks:
+        low, mode, high = arguments
+        return Landmarks(low, high, kinks=(mode,))
+
+    @property
+    def standard(self) -> standards.Standard:
+        return standards.UnitTriangle(self.to_standard(self.mode).clipped(0, 1))
+
+    def widest(self) -> Law:
+        return Triangular(_end(self.low, 0), Number(self.mode.value, self.mode.error), _end(self.high, 1))
+
+    def moments(self) -> tuple[Number, Number]:
+        sides = (self.mode - self.low, self.high - self.mode, self.high - self.low)
+        squares = [power(side, _TWO) for side in sides]
+        return (self.low + self.mode + self.high) / 3, (squares[0] + squares[1] + squares[2]) / 36
+
+
+@entity
 class Beta(Law):
     a: Number
     b: Number
 
     support = (_ZERO, _ONE)
+
+    @classmethod
+    def landmarks(cls, *arguments: Term) -> Landmarks:
+        return Landmarks(high=TRUE, centres=(apply("/", arguments[0], apply("+", *arguments)),))
 
     @property
     def standard(self) -> standards.Standard:
@@ -213,6 +329,10 @@ class Weibull(Law):
     scale: Number
 
     standard = standards.Waiting()
+
+    @classmethod
+    def landmarks(cls, *arguments: Term) -> Landmarks:
+        return Landmarks(centres=arguments[1:])
 
     @property
     def decay(self) -> float:
@@ -239,6 +359,11 @@ class Pareto(Law):
 
     standard = standards.Waiting()
     decay = 0.0
+    has_moments = False
+
+    @classmethod
+    def landmarks(cls, *arguments: Term) -> Landmarks:
+        return Landmarks(low=arguments[1])
 
     @property
     def support(self) -> tuple[Number, Number]:
@@ -264,20 +389,24 @@ class Pareto(Law):
 
 
 @entity
-class Count(Law):
+class IntegerLaw(Law):
     """A law of whole numbers, which is its own standard variable."""
 
     continuous = False
 
 
 @entity
-class Binomial(Count):
+class Binomial(IntegerLaw):
     n: Number
     p: Number
 
     def __post_init__(self) -> None:
-        if self.n.reach or abs(self.n.value - np.rint(self.n.value)) > self.n.error:
+        if self.n.enclosure or np.any(abs(self.n.value - np.rint(self.n.value)) > self.n.error):
             raise Fault("bad-argument", "the n of binomial must be a whole number in every world")
+
+    @classmethod
+    def landmarks(cls, *arguments: Term) -> Landmarks:
+        return Landmarks(high=arguments[0], centres=(apply("*", *arguments),))
 
     @property
     def standard(self) -> standards.Standard:
@@ -292,8 +421,12 @@ class Binomial(Count):
 
 
 @entity
-class Bernoulli(Count):
+class Bernoulli(IntegerLaw):
     p: Number
+
+    @classmethod
+    def landmarks(cls, *arguments: Term) -> Landmarks:
+        return Landmarks(high=TRUE)
 
     @property
     def standard(self) -> standards.Standard:
@@ -308,8 +441,12 @@ class Bernoulli(Count):
 
 
 @entity
-class Poisson(Count):
+class Poisson(IntegerLaw):
     rate: Number
+
+    @classmethod
+    def landmarks(cls, *arguments: Term) -> Landmarks:
+        return Landmarks(centres=arguments)
 
     @property
     def standard(self) -> standards.Standard:
@@ -324,8 +461,12 @@ class Poisson(Count):
 
 
 @entity
-class Geometric(Count):
+class Geometric(IntegerLaw):
     p: Number
+
+    @classmethod
+    def landmarks(cls, *arguments: Term) -> Landmarks:
+        return Landmarks(low=TRUE)
 
     @property
     def standard(self) -> standards.Standard:
@@ -342,7 +483,7 @@ class Geometric(Count):
 FAMILIES: Mapping[str, type[Law]] = {
     family.__name__.lower(): family
     for family in (
-        *(Exponential, Normal, Lognormal, Uniform, Beta, Gamma, Weibull, Pareto),
+        *(Exponential, Normal, Lognormal, Uniform, Triangular, Beta, Gamma, Weibull, Pareto),
         *(Bernoulli, Binomial, Poisson, Geometric),
     )
 }

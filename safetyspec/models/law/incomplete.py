@@ -1,4 +1,4 @@
-"""The logarithms of the incomplete gamma and beta functions, also where scipy's values underflow.
+"""Compute the logarithms of the incomplete gamma and beta functions, also where scipy's underflow.
 
 That far out in a tail, their continued fractions (DLMF 8.9 and 8.17.22) settle within a few dozen terms.
 """
@@ -15,7 +15,7 @@ _PAIRS = 40  # of terms
 
 
 def special() -> Any:
-    """scipy.special, which takes longer to import than most checks take to run."""
+    """Import scipy.special, which takes longer to import than most checks take to run."""
     import scipy.special
 
     return scipy.special
@@ -57,7 +57,7 @@ def _logarithm(tail: Array, beyond_mean: Array, far: Callable[..., Array], *argu
 
 
 def _log_fraction(odd: Callable[[int], Array], even: Callable[[int], Array]) -> Array:
-    """Of 1 / (1 + odd(0) / (1 + even(1) / (1 + odd(1) / …)))."""
+    """Take the logarithm of the continued fraction 1 / (1 + odd(0) / (1 + even(1) / (1 + odd(1) / …)))."""
     rest = 1.0
     for m in range(_PAIRS, 0, -1):
         rest = 1 + odd(m - 1) / (1 + even(m) / rest)

@@ -1,4 +1,4 @@
-"""The mean of a function over the points of a piece, with what lies beyond the outermost ones."""
+"""Conditional means by quadrature, with a power-law extrapolation past the outermost points."""
 
 from typing import NamedTuple
 
@@ -29,7 +29,7 @@ class Integral(NamedTuple):
 
 
 def exponents(term: Term) -> list[Term]:
-    """Each u of an exp(u) in the term, also where it is written as a power."""
+    """Collect the u of every exp(u) in the term, reading a^b as exp(b ln a) unless b is whole."""
     found = []
     for part in parts(term):
         if part.operator == "exp":
@@ -40,7 +40,10 @@ def exponents(term: Term) -> list[Term]:
 
 
 def over_integers(values: Number, points: Points, likelihood: Number) -> Integral:
-    """All with the axes (row, point). An infinity is real if it stands alone, and otherwise an overflow."""
+    """Average the values of a discrete law. The arrays have the axes (row, point).
+
+    An isolated infinity is a true value, and two in a row are taken for overflow.
+    """
     weight = points.weight * likelihood
     counted = ~weight.is_zero & ((points.weight.value > 1e-290) | np.isfinite(values.value))
     values = choose(Number.exact(counted), values, _ZERO)
@@ -53,7 +56,10 @@ def over_integers(values: Number, points: Points, likelihood: Number) -> Integra
 
 
 def over_reals(values: Number, points: Points, likelihood: Number, rule: Rule, algebraic: bool) -> Integral:
-    """Likewise. Only an `algebraic` function is said to have an infinite mean."""
+    """Average the values of a continuous law. The arrays have the axes (row, point).
+
+    A divergent integral is infinite if the function is `algebraic`, and otherwise undefined.
+    """
     values = choose(Number.exact(likelihood.is_zero), _ZERO, values)
     height = values.value * likelihood.value
     underflows = (np.abs(points.x.value) < 1e-300) & (np.abs(height) > 100)
@@ -78,12 +84,12 @@ def over_reals(values: Number, points: Points, likelihood: Number, rule: Rule, a
         if np.isinf(rest).any() and not algebraic:
             raise unsettled()
         extra, doubt = extra + rest / total, doubt + error / total
-        if found.mean.reach:
+        if found.mean.enclosure:
             outermost = (np.arange(len(last)), np.arange(usable.shape[1])[way][last])
             edge = (values[outermost] * weight[outermost]).bounds.magnitude().high
             unbounded = unbounded | ~(edge + np.abs(rest) <= 1e-13 * total * found.size + 1e-200)
     mean = found.mean + Number(extra, doubt)
-    if found.mean.reach and unbounded.any():
+    if found.mean.enclosure and unbounded.any():
         mean = mean.between(
             np.where(unbounded, -np.inf, mean.bounds.low), np.where(unbounded, np.inf, mean.bounds.high)
         )
@@ -91,7 +97,7 @@ def over_reals(values: Number, points: Points, likelihood: Number, rule: Rule, a
 
 
 def _leading(lost: Array, idle: Array) -> Array:
-    """The lost points at the start of each row, with the idle ones before and among them."""
+    """Mark the unusable points at the start of each row, and those of weight 0 before and among them."""
     run = np.logical_and.accumulate(lost | idle, 1)
     return run & np.logical_or.accumulate((run & lost)[:, ::-1], 1)[:, ::-1]
 
@@ -100,7 +106,7 @@ def _mean(values: Number, weight: Number) -> Integral:
     total = weight.sum(1)
     size = np.sum(np.abs(values.value) * weight.value, 1) / total.value
     mean = (values * weight).sum(1) / total
-    if weight.reach is None:
+    if weight.enclosure is None:
         return Integral(mean, size)
     # About the centre, a change in the weights counts once, and not in both parts of the quotient.
     centre = Number.exact(np.where(np.isfinite(mean.value), mean.value, 0.0))
@@ -110,7 +116,7 @@ def _mean(values: Number, weight: Number) -> Integral:
 def _remainder(
     height: Array, usable: Array, last: Array, log_share: Array, weight: Array
 ) -> tuple[Array, Array]:
-    """What the sum leaves out beyond its last point, and the error of that.
+    """Extrapolate the integral past the last point, and return that remainder and its error.
 
     With u the share of the mass that lies further out, a power moment's integrand ends as c / u^p. That has
     a known integral, which is infinite from p = 1. Any other ending only counts as an error.

@@ -1,13 +1,15 @@
-"""The line cut at some edges, and how likely each piece is under a law."""
+"""Cut the real line into intervals, and compute the probability of each under a law."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from safetyspec.core.functions import at_least, choose, maximum, minimum
+from safetyspec.core.batch import batch_of, batchable
+from safetyspec.core.functions import at_least, both, choose, either, maximum, minimum
 from safetyspec.core.interval import Array, Interval
 from safetyspec.core.joint import Undefined
-from safetyspec.core.number import Number, Reach
+from safetyspec.core.number import Enclosure, Number
 from safetyspec.core.records import entity
 from safetyspec.models.law.families import Law
 
@@ -20,7 +22,7 @@ _ORDERINGS = 512
 
 @entity
 class Pieces:
-    """Each reaches from above `low` up to `high`.
+    """Half-open intervals (low, high].
 
     Where the order of the edges depends on an unknown, there is a piece for every way to lie among them,
     and it is empty in the worlds where its `low` is not below its `high`.
@@ -37,9 +39,10 @@ class Pieces:
 
 
 def cut(edges: Sequence[Number], plain: Array = ()) -> tuple[Pieces, list[Array]]:
-    """The pieces, and for each array of `edges` whether each piece (a row) is beyond each edge (a column).
+    """Cut the line at all the `edges`, and at the `plain` floats.
 
-    There is also a cut at each of the `plain` floats.
+    Return the pieces and, for each array of edges, a matrix of whether each piece (a row) lies above each
+    edge (a column).
     """
     moving = [moves(each) for each in edges]
     fixed = [each[~mask & np.isfinite(each.value)] for each, mask in zip(edges, moving, strict=True)]
@@ -52,7 +55,7 @@ def cut(edges: Sequence[Number], plain: Array = ()) -> tuple[Pieces, list[Array]
     sides: dict[tuple[int, int], Array] = {}
     for which, mask in enumerate(moving):
         for index in np.flatnonzero(mask):
-            pieces, source, beyond = _halved(pieces, edges[which][index])
+            pieces, source, beyond = halved(pieces, edges[which][index])
             if len(pieces) > len(ends) + _ORDERINGS:
                 raise Undefined("the order of too many thresholds depends on an unknown")
             sides = {key: side[source] for key, side in sides.items()} | {(which, int(index)): beyond}
@@ -67,7 +70,7 @@ def cut(edges: Sequence[Number], plain: Array = ()) -> tuple[Pieces, list[Array]
 
 
 def _distinct(edges: Number) -> Number:
-    """In order. Of those that only rounding tells apart, the most precise is kept."""
+    """Sort the edges, keeping only the most precise of those that are equal within rounding."""
     edges = edges[np.argsort(edges.value)]
     while (same := np.diff(edges.value) <= edges.error[1:] + edges.error[:-1]).any():
         vaguer = np.flatnonzero(same) + (edges.error[1:] >= edges.error[:-1])[same]
@@ -81,8 +84,8 @@ def _nearest(ends: Array, values: Array) -> Array:
 
 
 def moves(x: Number) -> Array:
-    """Where a number differs from world to world by more than rounding."""
-    if x.reach is None:
+    """Mark the entries that differ between worlds by more than rounding."""
+    if x.enclosure is None:
         return np.zeros(np.shape(x.value), bool)
     (low, high), slack = x.bounds, 4 * x.error
     return ~(
@@ -91,8 +94,8 @@ def moves(x: Number) -> Array:
     )
 
 
-def _halved(pieces: Pieces, edge: Number) -> tuple[Pieces, Array, Array]:
-    """The parts on either side of an edge, the piece that each comes from, and which are beyond."""
+def halved(pieces: Pieces, edge: Number) -> tuple[Pieces, Array, Array]:
+    """Split each piece at an edge. Return the parts, the piece each came from, and which lie above."""
     if np.isnan([edge.value, *edge.bounds]).any():
         raise Undefined("a threshold may be undefined for some value of an unknown")
     low = Number.stack([pieces.low, maximum(pieces.low, edge)]).reshape(-1)
@@ -102,27 +105,30 @@ def _halved(pieces: Pieces, edge: Number) -> tuple[Pieces, Array, Array]:
 
 
 def whole_edges(edges: Number, strictly: bool) -> Number:
-    """The last whole number that is not beyond each edge."""
+    """Round each threshold to the k for which being beyond it means x > k, for a whole x."""
 
     def last(at: Array, slack: Array) -> Array:
         return np.floor(at + slack) if strictly else np.ceil(at - slack) - 1
 
     found = Number.exact(last(edges.value, edges.error))
     low, high = (last(end, 8 * edges.error) for end in edges.bounds)
-    return found if edges.reach is None or np.all(low == high) else found.between(low, high)
+    return found if edges.enclosure is None or np.all(low == high) else found.between(low, high)
 
 
 def occupied(law: Law, pieces: Pieces) -> tuple[Pieces, Number]:
-    """The part of each piece that is in the law's support, and whether there is none."""
+    """Intersect each piece with the law's support. Return the intersections, and which are empty."""
     first, last = law.support
     if not law.continuous:
-        first = Number(first.value - 1, first.error, (first - 1).reach)
+        first = Number(first.value - 1, first.error, (first - 1).enclosure)
     inside = Pieces(maximum(pieces.low, first), minimum(pieces.high, last))
-    return inside, at_least(inside.low, inside.high)
+    empty = at_least(inside.low, inside.high)
+    for start, end in law.holes:
+        empty = either(empty, both(at_least(inside.low, start), at_least(end, inside.high)))
+    return inside, empty
 
 
 def standardized(law: Law, pieces: Pieces) -> Number:
-    """The low ends and the high ends, as values of the law's standard variable."""
+    """Map the low ends and the high ends of the pieces to the law's standard variable."""
     x = Number.stack([pieces.low, pieces.high])
     if not law.continuous:
         return x
@@ -135,7 +141,10 @@ def standardized(law: Law, pieces: Pieces) -> Number:
 
 
 def log_tails(law: Law, low: Array, high: Array) -> tuple[Array, Array, Array]:
-    """Between standardized ends: whether the upper tail is the smaller, that tail, and the mass inside."""
+    """Compute the mass between standardized ends from the smaller tail, to avoid cancellation.
+
+    Return whether that is the upper tail, its logarithm, and the logarithm of the mass.
+    """
     near: Array
     far: Array
     tail = law.standard.centred_log_tail
@@ -152,37 +161,49 @@ def log_masses(law: Law, pieces: Pieces) -> Array:
 
 
 def masses(law: Law, pieces: Pieces, shift: float = 0.0) -> Number:
-    """The probability of each piece, over exp(shift). It is 0 only where the piece cannot occur."""
+    """Compute the probability of each piece, over exp(shift). It is 0 only if the piece cannot occur.
+
+    A piece too narrow for a difference of two tails is integrated by Simpson's rule.
+    """
+    if batch_of(operands := (pieces.low, pieces.high, *law.arguments)):
+        return _in_batch(*operands, type(law), shift)
     z = standardized(law, pieces)
     upper, near, log_mass = log_tails(law, *z.value)
     above, below = (law.standard.tail(side, z, shift) for side in (True, False))
     mass = choose(Number.exact(upper), above[0] - above[1], below[1] - below[0])
     inside, empty = occupied(law, pieces)
     narrow = (log_mass < near + np.log(NARROW)) & (empty.value == 0)
-    if law.continuous and mass.reach is None and narrow.any():
+    if law.continuous and mass.enclosure is None and narrow.any():
         middle = (inside.low + inside.high) / 2
         left, centre, right = (law.density(x, shift) for x in (inside.low, middle, inside.high))
         narrow &= np.abs(left.value - right.value) < NARROW * centre.value
         mass = choose(
             Number.exact(narrow), (left + 4 * centre + right) / 6 * (inside.high - inside.low), mass
         )
-    return floored(maximum(mass, Number.exact(0)) if empty.reach else mass, empty)
+    return floored(maximum(mass, Number.exact(0)) if empty.enclosure else mass, empty)
+
+
+@batchable(-2)
+def _in_batch(low: Number, high: Number, *others: Any) -> Number:
+    """Let each member of a batch choose its own tail, by giving a law arrays for arguments."""
+    *arguments, family, shift = others
+    return masses(family(*arguments), Pieces(low, high), shift)
 
 
 def floored(weight: Number, empty: Number) -> Number:
-    """Exactly 0 where it is `empty`, and above 0 elsewhere."""
+    """Set a weight to 0 where it is `empty`, and to at least `FLOOR` elsewhere, undoing underflow."""
     lost = ~(weight.value >= FLOOR)
     value = np.where(empty.value == 1, 0.0, np.where(lost, FLOOR, weight.value))
     error = np.where(empty.value == 1, 0.0, np.where(lost, FLOOR / 2, np.minimum(weight.error, value / 2)))
-    if weight.reach is None:
+    if weight.enclosure is None:
         return Number(value, error)
     never, always = empty.bounds.low == 1, empty.bounds.high == 0
     low = np.where(never, 0.0, np.maximum(weight.bounds.low, always * FLOOR / 2))
     high = np.where(never, 0.0, np.maximum(weight.bounds.high, 2 * FLOOR))
-    slope = weight.slope and weight.slope.each(lambda end: np.where(never[..., None], 0.0, end))
-    return Number(value, error, Reach(Interval(low, high), slope))
+    gradient = weight.gradient and weight.gradient.each(lambda end: np.where(never[..., None], 0.0, end))
+    return Number(value, error, Enclosure(Interval(low, high), gradient))
 
 
 def with_logarithms(weight: Number) -> Number:
-    """With errors that leave even the `FLOOR` a logarithm, which a sum over every value of a law needs."""
-    return Number(weight.value, np.minimum(weight.error, weight.value / 4), weight.reach)
+    """Cap each error at a quarter of its weight, so that even `FLOOR` has a logarithm for an entropy."""
+    return Number(weight.value, np.minimum(weight.error, weight.value / 4), weight.enclosure)

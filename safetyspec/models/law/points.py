@@ -1,4 +1,4 @@
-"""Points inside pieces, with weights, over which a sum stands for an integral."""
+"""Quadrature points and weights inside the pieces of a law."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -35,15 +35,20 @@ class Rule(NamedTuple):
 
     @staticmethod
     def at(level: int) -> "Rule":
-        """Each level has twice the points, and about twice the correct digits."""
-        steps = np.linspace(-6, 6, 12 * 2 ** (level + 4) + 1)
+        """Build the rule of a level. Each has twice the points of the last, and about twice the digits."""
+        return Rule.of(6, 2 ** (level + 4))
+
+    @staticmethod
+    def of(reach: int, density: int) -> "Rule":
+        """Build the rule with `density` points in each unit of its variable, from −`reach` to `reach`."""
+        steps = np.linspace(-reach, reach, 2 * reach * density + 1)
         below, above = (-np.logaddexp(0, sign * np.pi * np.sinh(steps)) for sign in (-1, 1))
         weight = np.cosh(steps) * np.exp(below + above)
         return Rule(below, above, weight / weight.sum())
 
 
 class Points(NamedTuple):
-    """With the axes (law, piece, point). The weights in a piece sum to 1."""
+    """Quadrature points and weights, with the axes (law, piece, point). The weights in a piece sum to 1."""
 
     x: Number
     weight: Number
@@ -59,20 +64,22 @@ def lay(laws: Sequence[Law], pieces: Pieces, level: int) -> Points:
         )
     if count * len(laws) * len(pieces) > MOST_POINTS:
         raise Undefined(f"an integral or a sum does not settle within {MOST_POINTS:,} points")
-    found = [
-        _quantiles(law, pieces, rule) if law.continuous else _integers(law, pieces, count) for law in laws
-    ]
+    column = pieces[:, None]
+    found = [quantiles(law, column, rule) if law.continuous else integers(law, column, count) for law in laws]
     weight = Number.stack([each.weight for each in found])
     return Points(
         Number.stack([each.x for each in found]), with_logarithms(weight / weight.sum(2)[:, :, None])
     )
 
 
-def _quantiles(law: Law, pieces: Pieces, rule: Rule) -> Points:
-    """Points at set shares of each piece's mass, so that neither the law's scale nor its shape matters."""
+def quantiles(law: Law, pieces: Pieces, rule: Rule) -> Points:
+    """Place the rule's points by the inverse cdf, so that neither the law's scale nor its shape matters.
+
+    The pieces are a column, as are the law's arguments if they differ from piece to piece.
+    """
     variable = law.standard
     assert isinstance(variable, Smooth)
-    ends = standardized(law, pieces)[:, :, None]
+    ends = standardized(law, pieces)
     low, high = ends[0], ends[1]
     upper, near, log_mass = log_tails(law, low.value, high.value)
     below = np.logaddexp(variable.centred_log_tail(False, low.value), log_mass + rule.log_below)
@@ -80,7 +87,9 @@ def _quantiles(law: Law, pieces: Pieces, rule: Rule) -> Points:
     z = np.empty(below.shape)
     for side, tails in ((False, below), (True, above)):
         chosen = (above < below) == side
-        z[chosen] = variable.inverse(side, tails[chosen], *(part.value for part in variable.shape))
+        z[chosen] = variable.inverse(
+            side, tails[chosen], *(_among(part.value, chosen) for part in variable.shape)
+        )
     z = np.clip(z, low.value, high.value)
 
     # Shares cannot be told apart in a narrow piece, or in one whose tail underflows.
@@ -99,20 +108,24 @@ def _quantiles(law: Law, pieces: Pieces, rule: Rule) -> Points:
     weight = Number(shares, 4 * ROUNDOFF * shares)
 
     moved = _carried(z, low, high, np.exp(rule.log_below))
-    if (shifted := variable.log_density(moved.clipped(variable.low, variable.high))).reach:
+    if (shifted := variable.log_density(moved.clipped(variable.low, variable.high))).enclosure:
         # Floats cannot follow a point that all but touches the top of the support, and it weighs nothing.
         clear = np.isfinite(log_density) & ((variable.high - z > 1e-13) | (rule.weight > 1e-18))
         ratio = choose(Number.exact(clear), exp(shifted - Number.exact(log_density)), Number.exact(1))
-        weight = Number(weight.value, weight.error, (weight * ratio).reach)
+        weight = Number(weight.value, weight.error, (weight * ratio).enclosure)
     doubt = np.where(lost, 0.25, variable.roundings * ROUNDOFF) * np.where(np.isfinite(z), np.abs(z), 0.0)
-    x = law.from_standard(Number(z, doubt, moved.reach))
+    x = law.from_standard(Number(z, doubt, moved.enclosure))
     inside, empty = occupied(law, pieces)
-    within = np.clip(x.value, inside.low.value[:, None], inside.high.value[:, None])
-    return Points(Number(np.where(empty.value[:, None] == 1, x.value, within), x.error, x.reach), weight)
+    within = np.clip(x.value, inside.low.value, inside.high.value)
+    return Points(Number(np.where(empty.value == 1, x.value, within), x.error, x.enclosure), weight)
+
+
+def _among(argument: Array, chosen: Array) -> Array:
+    return np.broadcast_to(argument, chosen.shape)[chosen] if np.ndim(argument) else argument
 
 
 def _carried(z: Array, low: Number, high: Number, share: Array) -> Number:
-    """The points, moving with the ends of their pieces from world to world."""
+    """Bound the points over a box of worlds, by interpolating between the moving ends of their pieces."""
     if not (moves(low).any() or moves(high).any()):
         return Number.exact(z)
     if np.any(moves(low) & np.isinf(low.value) | moves(high) & np.isinf(high.value)):
@@ -128,16 +141,13 @@ def _carried(z: Array, low: Number, high: Number, share: Array) -> Number:
     return Number.exact(z) + down * Number.exact(1 - along) + up * Number.exact(along)
 
 
-def _integers(law: Law, pieces: Pieces, count: int) -> Points:
-    """The `count` whole numbers of each piece that are nearest to the mean."""
+def integers(law: Law, pieces: Pieces, count: int) -> Points:
+    """Take as points the `count` whole numbers nearest to the mean in each of a column of pieces."""
     first, last = np.maximum(pieces.low.bounds.low, -1) + 1, pieces.high.bounds.high
     start = np.maximum(first, np.minimum(np.rint(law.moments()[0].value) - count // 2, last - count + 1))
-    k = start[:, None] + np.arange(count)
-    low, high = (
-        maximum(Number.exact(k - 1), pieces.low[:, None]),
-        minimum(Number.exact(k), pieces.high[:, None]),
-    )
-    weight = masses(law, Pieces(low.reshape(-1), high.reshape(-1))).reshape(*k.shape)
+    k = start + np.arange(count)
+    low, high = maximum(Number.exact(k - 1), pieces.low), minimum(Number.exact(k), pieces.high)
+    weight = masses(law, Pieces(low, high))
     # A piece that cannot occur under this law still needs weights that can be scaled.
     void = ~np.any(weight.value > 0, axis=1, keepdims=True)
     return Points(
@@ -146,7 +156,7 @@ def _integers(law: Law, pieces: Pieces, count: int) -> Points:
 
 
 def listed(laws: Sequence[Law], far: float, shared: bool) -> Array:
-    """The values of laws of whole numbers. The first and the last stand for all that are further out.
+    """Enumerate the likely values of discrete laws. The first and the last stand for their whole tails.
 
     The list goes past `far`. A `shared` one is of a round length, so that two laws tend to have the same.
     """

@@ -1,4 +1,4 @@
-"""Where a function changes sign."""
+"""Root finding: all the roots of a term by interval bisection, and quantiles by the Illinois method."""
 
 from collections.abc import Callable
 from functools import lru_cache
@@ -12,10 +12,11 @@ from safetyspec.core.terms import Constant, Term, evaluate
 _WAYS = 16  # to split a stretch that may hold a root
 _STRETCHES = 4096
 _HUGE = 1e75
+_PRECISION = 1e-10
 
 
 def _rank(x: Array) -> Array:
-    """A float's place among all floats, so that 64 halvings find any of them."""
+    """Map floats to integers in the same order, so that 64 bisections find any of them."""
     return np.abs(np.asarray(x, float)).view(np.int64) * np.where(np.less(x, 0), -1, 1)
 
 
@@ -25,9 +26,10 @@ def _ranked(place: Array) -> Array:
 
 @lru_cache(64)
 def signs(term: Term, low: float, high: float) -> tuple[list[Constant], list[bool]] | None:
-    """The roots from `low` to `high`, and whether the term is positive before, between and after them.
+    """Isolate the roots from `low` to `high` by interval bisection, which cannot step over one.
 
-    They are found by interval arithmetic, which cannot step over one.
+    Return them, and whether the term is positive before, between and after them; or None if it is too near
+    0 over a whole stretch to tell.
     """
     left, right = _rank([max(low, -_HUGE)]), _rank([min(high, _HUGE)])
     settled: list[Array] = []
@@ -59,10 +61,13 @@ def _over(term: Term, low: Array, high: Array) -> Number:
     return evaluate(term, lambda _: Number.exact(low / 2 + high / 2).between(low, high))
 
 
-def crossing(centre: Callable[[float], Number], excess: Callable[[float], Number]) -> Number:
-    """The smallest t at which a rising function, which may jump or pause, is at least 0.
+def crossing(
+    centre: Callable[[float], Number], excess: Callable[[float], Number], *, costly: bool = False
+) -> Number:
+    """Find the least t with excess(t) ≥ 0, for a non-decreasing function that may have jumps.
 
-    `centre` is the same function without its reach, which is quicker.
+    `centre` is the same function in the middle of the box of worlds, which is quicker. A `costly` function
+    is solved to 1e-10 in about 20 evaluations, and any other to the last digit.
     """
 
     def away(start: float, step: float, done: Callable[[float], Array], halvings: int = 0) -> float:
@@ -73,14 +78,15 @@ def crossing(centre: Callable[[float], Number], excess: Callable[[float], Number
             near, far = (near, middle) if done(middle := near / 2 + far / 2) else (middle, far)
         return far
 
-    if np.isinf(t := _first(lambda at: float(centre(at).value + centre(at).error))):
+    solve, precision = (_bracketed, _PRECISION) if costly else (_first, 4 * ROUNDOFF)
+    if np.isinf(t := solve(lambda at: float(centre(at).value + centre(at).error))):
         return Number.exact(t)
     t = t if abs(t) > 1e-300 else 0.0
-    step = max(4 * ROUNDOFF * abs(t), 1e-300)
+    step = max(precision * abs(t), 1e-300)
     found = Number(
         np.float64(t), np.float64(t - away(t, -step, lambda at: centre(at).value < -4 * centre(at).error))
     )
-    if (gap := excess(t)).reach is None:
+    if (gap := excess(t)).enclosure is None:
         return found
     step = max(float(found.error), float(gap.bounds.high - gap.bounds.low) * (abs(t) + 1e-3) / 4)
     if np.isnan(gap.bounds).any():
@@ -91,8 +97,22 @@ def crossing(centre: Callable[[float], Number], excess: Callable[[float], Number
     )
 
 
+def _bracketed(rising: Callable[[float], float]) -> float:
+    """Find where a non-decreasing function reaches 0, by stepping out from 0 and then by Brent's method."""
+    from scipy.optimize import brentq
+
+    if (is_below := rising(0.0) >= 0) and rising(-1e-300) < 0:
+        return 0.0
+    near, far = 0.0, -1.0 if is_below else 1.0
+    while np.isfinite(far) and (rising(far) >= 0) == is_below:
+        near, far = far, far * (4 if abs(far) < 1e9 else 1e9)
+    if np.isinf(far):
+        return far
+    return float(brentq(lambda t: rising(t) or 1e-300, near, far, xtol=1e-300, rtol=_PRECISION, maxiter=2000))
+
+
 def _first(rising: Callable[[float], float]) -> float:
-    """By the Illinois method where that makes headway, and by halving the floats that are left where not."""
+    """Find the least float with rising(t) ≥ 0 by the Illinois method, bisecting where that stalls."""
     ends, heights = [int(_rank(-np.inf)), int(_rank(np.inf))], [np.nan, np.nan]
     stalled, last = 0, None
     while (width := ends[1] - ends[0]) > 1:

@@ -1,11 +1,11 @@
-"""Rewrites each comparison of a law's variable as logic over the one question "is it beyond this edge?"."""
+"""Solve comparisons for a law's variable: `abs(x - 1) > 2` becomes logic over thresholds on x."""
 
 import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import reduce
+from typing import NamedTuple
 
-from safetyspec.core.diagnostics import listing
 from safetyspec.core.records import record
 from safetyspec.core.terms import (
     FALSE,
@@ -20,7 +20,17 @@ from safetyspec.core.terms import (
     leaves,
     minus,
 )
-from safetyspec.models.law.algebra import LOGARITHMS, Unsolvable, moving, parts, quadratic, replaced, whole
+from safetyspec.models.law.algebra import (
+    LOGARITHMS,
+    Unsolvable,
+    assigned,
+    coupled,
+    moving,
+    parts,
+    quadratic,
+    replaced,
+    whole,
+)
 from safetyspec.models.law.families import Law
 from safetyspec.models.law.roots import signs
 
@@ -31,25 +41,44 @@ _FLIPPED = {">": "<", ">=": "<=", "<": ">", "<=": ">="}
 
 @record
 class Beyond(Term):
-    """That a variable is above an edge, which may read discrete columns and earlier events of this kind."""
+    """The event that a variable is above an edge, which may read discrete columns and earlier events."""
 
     name: str
     edge: Term
     strictly: bool
 
 
+class Domain(NamedTuple):
+    """What a variable can be, under any of its laws."""
+
+    continuous: bool
+    low: float
+    high: float
+
+    @staticmethod
+    def of(laws: Sequence[Law]) -> "Domain":
+        ends = [float(end) for law in laws for side in law.support for end in side.bounds]
+        return Domain(laws[0].continuous, min(ends), max(ends))
+
+
 class Solver:
-    def __init__(self, variables: Mapping[str, Sequence[Law]], *, forks: bool) -> None:
+    """Solve for `variables`. Any other column is a parameter, on which an edge may depend."""
+
+    def __init__(self, variables: Mapping[str, Domain], *, forks: bool) -> None:
         self._variables, self._forks = variables, forks
         self.events: dict[Beyond, None] = {}  # in the order in which they were made
         self.equated: set[str] = set()  # the variables that an `=` or a `!=` reads
+        self.searched: set[str] = set()  # those of which a comparison was solved by root finding
         self._kinks: dict[Term, Term] = {}  # each `if` that stands for one, and what it was
 
     def read_by(self, *terms: Term) -> list[str]:
         return sorted(name for name in columns(*terms) if name in self._variables)
 
     def split(self, term: Term) -> Term:
-        """The term with no variable left in a comparison, and, if it `forks`, with `if` for each kink."""
+        """Replace each comparison of a variable by `Beyond` events.
+
+        With `forks`, also write `abs`, `min` and `max` as `if`, which puts an edge at each kink.
+        """
         if not isinstance(term, Apply):
             return term
         arguments = [self.split(argument) for argument in term.arguments]
@@ -83,7 +112,7 @@ class Solver:
         return apply(term.operator, *map(self._unforked, term.arguments), table=term.table)
 
     def mark(self, term: Term, *, turns: bool = False) -> None:
-        """Put an edge wherever a split term may be steep or singular or, with `turns`, may turn round."""
+        """Add an edge wherever a split term may be steep or singular or, with `turns`, have an extremum."""
         for part in parts(term):
             match part.operator, part.arguments:
                 case "^", (base, exponent):
@@ -95,7 +124,7 @@ class Solver:
 
     def mark_zeros(self, *terms: Term) -> None:
         for term in terms:
-            counts = [name for name in self.read_by(term) if not self._variables[name][0].continuous]
+            counts = [name for name in self.read_by(term) if not self._variables[name].continuous]
             if counts and moving(term):  # a sum needs no edge, and one that hops would only loosen its bounds
                 continue
             with suppress(Unsolvable):  # without the edge, the integral just takes more points to settle
@@ -105,8 +134,11 @@ class Solver:
         if not (read := self.read_by(left, right)):
             return apply(relation, left, right)
         if len(read) > 1:
-            message = f"a comparison of {listing(read)} together cannot be computed exactly"
-            raise Unsolvable(read, message, "a comparison may hold one continuous variable")
+            raise coupled(read)
+        for leaf in leaves(left, right):
+            if isinstance(leaf, Beyond) and leaf.name not in self._variables:  # no edge can wait for it
+                cases = ([assigned(side, {leaf: truth}) for side in (left, right)] for truth in (TRUE, FALSE))
+                return apply("if", leaf, *(self._compare(a, relation, b) for a, b in cases))
         if relation in ("=", "!="):
             self.equated.update(read)
             equal = apply("and", self._compare(left, ">=", right), self._compare(left, "<=", right))
@@ -118,7 +150,7 @@ class Solver:
         return self._solve(left, relation, right)
 
     def _solve(self, term: Term, relation: str, level: Term) -> Term:
-        """Undo the term, one operation at a time. The level does not read the variable."""
+        """Invert the term one operation at a time. The level does not read the variable."""
         if not self.read_by(term):
             return apply(relation, term, level)
         if isinstance(term, Column):
@@ -171,7 +203,10 @@ class Solver:
 
     def _power(self, base: Term, exponent: Term, relation: str, level: Term) -> Term:
         def of_positive(size: Term, way: str, bound: Term) -> Term:
-            return self._solve(apply("exp", apply("*", exponent, apply("ln", size))), way, bound)
+            if not (isinstance(exponent, Constant) and exponent.enclosure is None and exponent.value > 0):
+                return self._solve(apply("exp", apply("*", exponent, apply("ln", size))), way, bound)
+            root = apply("^", apply("max", bound, 0), apply("/", 1, exponent))
+            return _choice(apply("<", bound, 0), Constant(float(">" in way)), self._solve(size, way, root))
 
         negative: Term = _UNDEFINED
         if (times := whole(exponent)) is not None:
@@ -180,7 +215,10 @@ class Solver:
         return _choice(self._solve(base, ">=", FALSE), of_positive(base, relation, level), negative)
 
     def _collected(self, term: Apply, relation: str, level: Term) -> Term:
-        """The variable comes more than once, which is no harm if each time it is in the same part."""
+        """Solve a term that reads the variable more than once.
+
+        Try it as a quadratic in some part, then by root finding, then by cases of its `if`s.
+        """
         (name,) = self.read_by(term)
         inner = [part for part in parts(term) if part is not term and self.read_by(part)]
         for unit in dict.fromkeys(
@@ -189,7 +227,7 @@ class Solver:
             match quadratic(term, name, FALSE, unit):
                 case [offset, scale]:
                     return self._scaled(scale, unit, relation, minus(level, offset))
-                case [offset, scale, Constant() as bend] if bend.value and bend.reach is None:
+                case [offset, scale, Constant() as bend] if bend.value and bend.enclosure is None:
                     centre = apply("/", scale, apply("*", -2, bend))
                     bound = apply("+", minus(level, offset), apply("*", bend, centre, centre))
                     return self._scaled(bend, apply("^", minus(unit, centre), 2), relation, bound)
@@ -203,13 +241,13 @@ class Solver:
         raise Unsolvable([name], message, f"write it so that {name} comes once, or in a sum of multiples")
 
     def _searched(self, name: str, gap: Term, relation: str) -> Term | None:
-        """Any other function of a continuous variable alone, whose roots can be closed in on."""
-        laws = self._variables[name]
+        """Solve a function of one continuous variable by root finding, or return None."""
+        continuous, low, high = self._variables[name]
         alone = not moving(gap) and all(
             leaf == Column(name) or isinstance(leaf, Constant) for leaf in leaves(gap)
         )
-        ends = [float(end) for law in laws for side in law.support for end in side.bounds]
-        if alone and laws[0].continuous and (found := signs(gap, min(ends), max(ends))):
+        if alone and continuous and (found := signs(gap, low, high)):
+            self.searched.add(name)
             truth, *later = (Constant(float(positive == (">" in relation))) for positive in found[1])
             event: Term = truth
             for root, truth in zip(found[0], later, strict=True):

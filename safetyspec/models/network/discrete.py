@@ -11,7 +11,7 @@ from safetyspec.core.diagnostics import Fault
 from safetyspec.core.graph import Graph
 from safetyspec.core.interval import Array
 from safetyspec.core.joint import Joint
-from safetyspec.core.model import Condition, Placements
+from safetyspec.core.model import Condition, Placements, RankSum
 from safetyspec.core.number import Number
 from safetyspec.core.terms import Apply, Term, conjuncts
 from safetyspec.models.network.elimination import Eliminator
@@ -41,7 +41,7 @@ def _likelihood(truth: Number) -> tuple[Factor | None, int | None]:
     """The last two parts of `_Evidence`, for any nodes on which an event has these truths."""
     if not defined(truth):
         return None, None
-    fixes = truth.value.ndim == 1 and truth.reach is None and np.count_nonzero(truth.value) == 1
+    fixes = truth.value.ndim == 1 and truth.enclosure is None and np.count_nonzero(truth.value) == 1
     return factor(tuple(range(truth.value.ndim)), truth), int(np.argmax(truth.value)) if fixes else None
 
 
@@ -92,6 +92,10 @@ class DiscreteNetwork(Listed):
         score, positive = self._nodes.narrowed([score, positive])
         return super().placements(score, positive, given)
 
+    def rank_sums(self, score: Term, positive: Term, sums: Sequence[RankSum], given: Condition) -> Number:
+        score, positive = self._nodes.narrowed([score, positive])
+        return super().rank_sums(score, positive, sums, given)
+
     def _mean(self, term: Term, given: Condition) -> Number:
         """A wide sum, such as the cost of many harms, is averaged part by part."""
         if isinstance(term, Apply) and term.operator == "+" and self._nodes.cases(term) > WIDE:
@@ -141,4 +145,6 @@ class DiscreteNetwork(Listed):
         outcomes = {number: np.full(len(positions), observed[number]) for number in shown & observed.keys()}
         outcomes.update(zip(marginal.scope, indices, strict=True))
         columns = {nodes.names[number]: nodes.values(number)[index] for number, index in outcomes.items()}
-        return _Answer(Rows(columns, weight).meeting(doubtful), isinstance(marginal, Plain))
+        return _Answer(
+            Rows(columns, weight, is_steady=not evidence).meeting(doubtful), isinstance(marginal, Plain)
+        )

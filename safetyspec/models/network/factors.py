@@ -90,7 +90,7 @@ class Careful:
         weights = _shifted(mantissas[positions], np.maximum(shift, least))
         # One that was raised is `underflowed`: it has no digits left, but is still told from 0.
         error = np.where(shift < least, 0.999 * weights.value, weights.error)
-        return positions, Number(weights.value, error, weights.reach)
+        return positions, Number(weights.value, error, weights.enclosure)
 
     def spread(self, scope: Scope) -> "Careful":
         """With its axes in the order of a wider scope, ready to broadcast."""
@@ -110,7 +110,7 @@ def factor(scope: Scope, table: Number) -> Factor:
     """From probabilities or truths."""
     cells = np.asarray(table.value)
     error = float((table.error / np.maximum(cells, _TINY)).max())
-    if table.reach is None and error <= _EVEN_ERROR:
+    if table.enclosure is None and error <= _EVEN_ERROR:
         return Plain(scope, cells, error, _floor(cells))
     return Careful.of(scope, table.clipped(0, 1))
 

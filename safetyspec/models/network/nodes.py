@@ -13,8 +13,8 @@ from safetyspec.core import functions
 from safetyspec.core.graph import Graph
 from safetyspec.core.interval import Array
 from safetyspec.core.number import Number
+from safetyspec.core.operators import BOOLEAN, VARIADIC
 from safetyspec.core.terms import (
-    RELATIONS,
     Apply,
     Column,
     Constant,
@@ -30,8 +30,6 @@ from safetyspec.models.network.plan import check_size
 
 WIDE = 2**8  # cases of a term
 _SUMMARY_CELLS = 2**22
-_ASSOCIATIVE = frozenset({"and", "or", "+", "*", "min", "max"})
-_TRUTHS = RELATIONS | {"and", "or", "not"}
 _ERROR_OF_ONE = Constant(0.0, 1.0)
 
 
@@ -103,7 +101,7 @@ class Nodes:
         if not isinstance(term, Apply) or self.cases(term) <= WIDE:
             return term
         arguments = [self.narrow(argument) for argument in term.arguments]
-        if term.operator not in _ASSOCIATIVE:
+        if term.operator not in VARIADIC:
             return apply(term.operator, *map(self._summary, arguments), table=term.table)
         parts: list[Term] = []
         while arguments and self.cases(*parts) <= _SUMMARY_CELLS:
@@ -126,8 +124,8 @@ class Nodes:
 
     def _summarise(self, term: Apply) -> Term:
         scope, result = self.tabulated(term)
-        if result.reach is not None:
-            if term.operator not in _TRUTHS or not defined(result):
+        if result.enclosure is not None:
+            if term.operator not in BOOLEAN or not defined(result):
                 return term
             sides = Number.stack([functions.negation(result), result])
             return self._add(scope, sides.rearranged(lambda array: np.moveaxis(array, 0, len(scope))))

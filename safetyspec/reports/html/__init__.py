@@ -1,19 +1,20 @@
-"""A report to sign: one file that fetches nothing, prints well and reads without colour."""
+"""Render a self-contained HTML report, which prints well and reads without colour."""
 
 from collections.abc import Iterator, Mapping
 from importlib.resources import files
 
 from safetyspec.core.diagnostics import Diagnostic
+from safetyspec.core.figures import counted
 from safetyspec.core.results import Json, Run, SpecReport
 from safetyspec.core.version import VERSION
-from safetyspec.reports import View, wording
+from safetyspec.reports import Display, tables, wording
 from safetyspec.reports.html.gauges import HATCH, legend
 from safetyspec.reports.html.harms import harms
 from safetyspec.reports.html.markup import SIGNS, Content, Html, badge, table, tag
 from safetyspec.reports.html.network import ARROWS
 from safetyspec.reports.html.requirements import requirements
+from safetyspec.reports.requirements import GateStatus, unmet
 
-MOST_LISTED = 12  # of the results that the verdict names
 MEANINGS = {
     "pass": "Every requirement that gates is met.",
     "fail": "The system does not meet its safety spec.",
@@ -29,6 +30,7 @@ PAGE = """<!DOCTYPE html>
 {title}
 <style>
 body {{ margin: 0 }}
+@media screen and (prefers-color-scheme: dark) {{ html {{ background: #14181d; color-scheme: dark }} }}
 @page {{ margin: 16mm 14mm }}
 @page {{ @bottom-right {{ content: counter(page) " / " counter(pages); font: 8pt serif }} }}
 </style>
@@ -40,27 +42,27 @@ body {{ margin: 0 }}
 """
 
 
-def render(run: Run, view: View) -> str:
+def render(run: Run, display: Display) -> str:
     title = tag("title", f"{run.verdict.capitalize()}: {_subject(run)}")
     signable = run.command == "check" and run.verdict != "error"
-    return PAGE.format(title=title, body=_report(run, view, _sign_off(run) if signable else None))
+    return PAGE.format(title=title, body=_report(run, display, _sign_off(run, display) if signable else None))
 
 
 def fragment(run: Run) -> str:
-    """The report for a page that is someone else's, such as a notebook. Its styles reach nothing else."""
-    return str(_report(run, View(), None))
+    """Render the report for embedding, as in a notebook. Its styles apply to nothing outside it."""
+    return str(_report(run, Display(), None))
 
 
-def _report(run: Run, view: View, ending: Content) -> Html:
-    return tag(
-        "div.safetyspec",
-        tag("style", Html(files(__name__).joinpath("style.css").read_text("utf-8"))),
-        tag("svg.shapes", tag("defs", HATCH, ARROWS), aria_hidden="true"),
-        _verdict(run),
-        (tag("section", _spec(spec, view, several=len(run.specs) > 1)) for spec in run.specs),
-        ending,
-        tag("footer", f"safetyspec {VERSION}"),
-    )
+def framed(*content: Content) -> Html:
+    """Put the styles before some content, and the release after it."""
+    styles = tag("style", Html(files(__name__).joinpath("style.css").read_text("utf-8")))
+    return tag("div.safetyspec", styles, content, tag("footer", f"safetyspec {VERSION}"))
+
+
+def _report(run: Run, display: Display, ending: Content) -> Html:
+    shapes = tag("svg.shapes", tag("defs", HATCH, ARROWS), aria_hidden="true")
+    specs = (tag("section", _spec(spec, display, several=len(run.specs) > 1)) for spec in run.specs)
+    return framed(shapes, _verdict(run, display), specs, ending)
 
 
 def _subject(run: Run) -> str:
@@ -68,7 +70,7 @@ def _subject(run: Run) -> str:
     return names[0] if len(names) == 1 else f"{len(names):,} safety specs" if names else "safetyspec"
 
 
-def _verdict(run: Run) -> Html:
+def _verdict(run: Run, display: Display) -> Html:
     if run.command == "check":
         kind, heading, meaning = "Safety report", wording.gate(run), MEANINGS[run.verdict]
     else:
@@ -82,53 +84,50 @@ def _verdict(run: Run) -> Html:
     banner = tag(
         f"div.verdict.{run.verdict}", tag("span.sign", SIGNS[run.verdict], aria_hidden="true"), words
     )
-    return tag("header", tag("p.kind", kind), tag("h1", _subject(run)), banner, _unmet(run))
+    models = [_table("models", each) for each in tables.models(run)]
+    kicker = tag("p.kind", " · ".join(filter(None, (kind, display.time))))
+    return tag("header", kicker, tag("h1", _subject(run)), banner, models, _unmet(run, named=bool(models)))
 
 
-def _unmet(run: Run) -> Html | None:
-    """What did not pass, with what closes the gate first."""
-    unmet = [
-        (result.gates(spec.strict), title, result)
-        for spec in run.specs
-        for title, result in wording.titled(spec)
-        if result.verdict != "pass"
-    ]
-    items = []
-    for gates, title, result in sorted(unmet, key=lambda entry: not entry[0])[:MOST_LISTED]:
-        claim = None if result.claim == result.id else tag("code", result.claim)
-        aside = None if gates else tag("i", " (waived)" if result.waived else " (only a warning)")
-        words = tag("span", tag("b", title), " ", claim, " ", result.headline, aside)
-        items.append(tag("li", badge(result.verdict, gates), words))
-    if len(unmet) > MOST_LISTED:
-        items.append(tag("li", f"and {len(unmet) - MOST_LISTED:,} more"))
+def _unmet(run: Run, named: bool) -> Html | None:
+    """List each requirement that did not pass by its worst result, with its model if `named`."""
+    names, items = tables.model_names(run), []
+    for requirement in unmet(run):
+        (title, result), *others = (each for each in requirement.ranked if each.result.verdict != "pass")
+        status = GateStatus.of([result], requirement.spec.strict)
+        asides = (status.excuse, others and f"{counted(len(others), 'more group')} did not pass")
+        words = (
+            tag("small", names[requirement.spec.path]) if named else None,
+            tag("b", title),
+            None if result.claim == result.id else (" ", tag("code", result.claim)),
+            f" {result.headline}",
+            (tag("i", f" ({aside})") for aside in asides if aside),
+        )
+        items.append(tag("li", badge(result.verdict, not status.excuse), tag("span", words)))
     return tag("ul.unmet", items) if items else None
 
 
-def _spec(spec: SpecReport, view: View, several: bool) -> Iterator[Content]:
+def _spec(spec: SpecReport, display: Display, several: bool) -> Iterator[Content]:
     if several and spec.path:
         yield tag("h2", spec.name or spec.path, " ", badge(spec.verdict))
     yield spec.description and tag("p.description", spec.description)
     facts = [("spec", spec.path), ("version", spec.version), *_facts("metadata", spec.metadata, top=True)]
+    facts.append(("commit", spec.provenance and tables.commit(spec.provenance)))
     facts.append(("run with", " ".join([*wording.overrides(spec), *["--strict"] * spec.strict])))
     yield tag("dl", (tag("div", tag("dt", name), tag("dd", fact)) for name, fact in facts if fact))
     if spec.diagnostics:
         yield tag("h3", "Findings"), (_diagnostic(found, spec.path) for found in spec.diagnostics)
-    if entries := list(requirements(spec, view)):
+    if entries := list(requirements(spec, display)):
         yield tag("h3", "Requirements"), legend() if any(r.bounds for r in spec.results) else None, entries
     if spec.harms:
         yield tag("h3", "Harms"), harms(spec.harms)
-    if spec.inputs:
-        rows = (
-            (
-                file.path,
-                f"{file.bytes:,}",
-                tag("code", file.sha256) if file.sha256 else "not hashed: over 64 MB",
-            )
-            for file in spec.inputs
-        )
-        yield tag("h3", "Inputs"), table("inputs", ("file", "bytes", "SHA-256"), rows)
-    if spec.results:
-        yield tag("h3", "Waivers"), _waivers(spec)
+    if (waivers := tables.waivers(spec)).rows or spec.results:
+        yield tag("h3", "Waivers")
+        yield _table("waivers", waivers) if waivers.rows else tag("p", "No requirement has a waiver.")
+    for heading, found, notes in tables.appendices(spec):
+        if found.rows:
+            yield tag("h3", heading), _table(heading.lower(), found)
+            yield (tag("p.assumption", note) for note in notes)
 
 
 def _facts(name: str, value: Json, top: bool = False) -> Iterator[tuple[str, str | None]]:
@@ -157,31 +156,24 @@ def _diagnostic(found: Diagnostic, path: str) -> Html:
     )
 
 
-def _waivers(spec: SpecReport) -> Html:
-    waivers = {result.id: result.waiver for result in spec.results if result.waiver}
-    applied = {result.id for result in spec.results if result.waived}
-    unmet = {result.id for result in spec.results if result.verdict != "pass"}
-    rows = [
-        (
-            id,
-            "applied" if id in applied else "expired" if id in unmet else "not needed",
-            str(waiver.until),
-            waiver.owner,
-            waiver.reason,
-        )
-        for id, waiver in waivers.items()
-    ]
-    if not rows:
-        return tag("p", "No requirement has a waiver.")
-    return table("waivers", ("requirement", "status", "until", "owner", "reason"), rows)
+def _table(kind: str, found: tables.Table) -> Html:
+    return table(kind, found.header, ([_cell(cell) for cell in row] for row in found.rows))
 
 
-def _sign_off(run: Run) -> Html:
+def _cell(cell: tables.Cell) -> Content:
+    if isinstance(cell, GateStatus):
+        return badge(cell.verdict, not cell.excuse), cell.excuse and tag("small", cell.excuse)
+    return tag("code", cell) if isinstance(cell, tables.Code) else cell
+
+
+def _sign_off(run: Run, display: Display) -> Html:
     lines = [tag("div", (tag("span", field) for field in ("Name and role", "Signature", "Date")))] * 2
     choices = (tag("span", choice) for choice in ("Approved", "Approved with conditions", "Not approved"))
     # Printed, this may fall on a page of its own, so it says what is being signed.
     scope = [
         tag("b", f"{_subject(run)}: {run.verdict}. "),
         "The verdict holds for the requirements and inputs listed above, under the assumptions of the spec.",
+        display.time and f" Run at {display.time}.",
+        run.provenance and f" Commit {tables.commit(run.provenance)}.",
     ]
     return tag("section.sign-off", tag("h3", "Sign-off"), tag("p", scope), tag("p.choices", choices), lines)

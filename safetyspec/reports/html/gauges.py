@@ -1,4 +1,4 @@
-"""Values drawn against their bounds. Positions are shares of the width, so that labels keep their size."""
+"""Draw values against their bounds. Positions are fractions of the width, so labels keep their size."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -28,7 +28,7 @@ class Scale:
 
     @staticmethod
     def around(numbers: Iterable[float | None]) -> "Scale":
-        """From zero, with round ends and some room beyond the numbers."""
+        """Build a scale that includes zero and has round ends a little beyond the numbers."""
         finite = [0.0, *(number for number in numbers if number is not None and abs(number) < 1e300)]
         low, high = min(finite), max(finite)
         if high - low < 1e-300:
@@ -70,13 +70,8 @@ def numbers_of(result: Result) -> list[float]:
     return [number for number in found if number is not None and math.isfinite(number)]
 
 
-def reading(result: Result) -> str:
-    value = math.nan if result.value is None else result.value
-    return figure(value, (bound for _, bound in result.bounds), percent=result.percent)
-
-
 def _scale(result: Result) -> Scale:
-    """From zero, unless that would hide the margin: in a narrow band, or near 1."""
+    """Choose the axis. It starts at zero unless that would hide the margin: in a narrow band, or near 1."""
     numbers = numbers_of(result) or [0]
     scale, low, high = Scale.around(numbers), min(numbers), max(numbers)
     if len(result.bounds) > 1 and 1e-8 < (high - low) / (scale.high - scale.low) < 0.2:
@@ -88,11 +83,11 @@ def _scale(result: Result) -> Scale:
 
 
 def gauge(result: Result) -> Html | None:
-    """The value on an axis on which the side that breaks the claim is hatched."""
+    """Draw the value on an axis, and hatch the side that breaks the claim."""
     if not known(result.value) or not result.bounds:
         return None
     scale = _scale(result)
-    shown = reading(result)
+    shown = result.shown(result.value)
     drawing = tag(
         "svg",
         tag("line.axis", x1="0", x2="100%", y1=28, y2=28),
@@ -110,7 +105,7 @@ def gauge(result: Result) -> Html | None:
 
 
 def bar(value: float | None, scale: Scale, result: Result | None = None) -> Html:
-    """One group's value, with the bounds and the spread of its result if it has one of its own."""
+    """Draw one group's value, with the bounds and interval of its own result if it has one."""
     marks = [scale.span("amount", 0, value, 5, 12)] if known(value) else []
     if result:
         marks = [*_outside(result, scale, 0, 22), *marks, *_spread(result, scale, 11)]

@@ -1,4 +1,4 @@
-"""Harms by probability and cost, on logarithmic axes, with the threshold drawn across them."""
+"""Plot harms by probability and cost on logarithmic axes, with the threshold drawn across them."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
@@ -44,7 +44,8 @@ def harms(summaries: Sequence[HarmSummary]) -> Html:
             zip(summaries, wording.harm_rows(summaries), strict=True), 1
         )
     ]
-    return tag("div.harms", _plot(summaries), table("figures", wording.HARM_COLUMNS, rows))
+    plots = [_plot(summaries, unit) for unit in dict.fromkeys(harm.unit for harm in summaries)]
+    return tag("div.harms", plots, table("figures", wording.HARM_COLUMNS, rows))
 
 
 def _marker(number: int, harm: HarmSummary) -> Html:
@@ -59,12 +60,15 @@ def _points(summaries: Sequence[HarmSummary]) -> Iterator[tuple[int, HarmSummary
     for number, harm in enumerate(summaries, 1):
         if harm.probability and _drawable(harm.probability):
             cost = (harm.risk or 0) / harm.probability if isinstance(harm.cost, str) else harm.cost
-            if _drawable(cost):
+            if cost is not None and _drawable(cost):
                 yield number, harm, harm.probability, cost
 
 
-def _plot(summaries: Sequence[HarmSummary]) -> Html | None:
-    if not (points := list(_points(summaries))):
+def _plot(summaries: Sequence[HarmSummary], unit: str | None) -> Html | None:
+    """Plot the harms in one unit, as costs in different units cannot share an axis."""
+    drawable = list(_points(summaries))
+    points = [point for point in drawable if point[1].unit == unit]
+    if not points:
         return None
     thresholds = sorted(
         {harm.threshold for _, harm, _, _ in points if harm.threshold and _drawable(harm.threshold)}
@@ -81,7 +85,7 @@ def _plot(summaries: Sequence[HarmSummary]) -> Html | None:
 
     marks = [
         tag("rect.frame", y=TOP, width="100%", height=BOTTOM - TOP),
-        tag("text", "cost", x=-8, y=12, text_anchor="end"),
+        tag("text", unit or "cost", x=-8, y=12, text_anchor="end"),
     ]
     for tick in costs.ticks():
         marks.append(tag("line.grid", x1=0, x2="100%", y1=y(tick), y2=y(tick)))
@@ -91,7 +95,7 @@ def _plot(summaries: Sequence[HarmSummary]) -> Html | None:
     for tick in chances.ticks():
         marks.append(tag("line.grid", x1=x(tick), x2=x(tick), y1=TOP, y2=BOTTOM))
         marks.append(tag("text", figure(tick, percent=True), x=x(tick), y=BOTTOM + 16, text_anchor="middle"))
-    marks.append(tag("text", "probability", x="50%", y=BOTTOM + 34, text_anchor="middle"))
+    marks.append(tag("text", "P(when)", x="50%", y=BOTTOM + 34, text_anchor="middle"))
     for threshold in thresholds:
         owners = [str(number) for number, harm, _, _ in points if harm.threshold == threshold]
         label = f"threshold {figure(threshold, digits=12)}" + f" for {', '.join(owners)}" * (
@@ -106,7 +110,7 @@ def _plot(summaries: Sequence[HarmSummary]) -> Html | None:
     caption = ["A filled mark can cost more than its threshold."]
     if any(isinstance(harm.cost, str) for _, harm, _, _ in points):
         caption.append("A cost that varies is drawn at its risk divided by its probability.")
-    if len(points) < len(summaries):
+    if len(drawable) < len(summaries):
         caption.append("Harms with no positive probability and cost are only in the table.")
     drawing = tag("svg", marks, height=BOTTOM + 40, role="img", aria_label="Harms by probability and cost")
     return tag("figure", tag("div.plot", drawing), tag("figcaption", " ".join(caption)))

@@ -1,10 +1,10 @@
-"""HTML built so that text cannot become markup: whatever is not `Html` already is escaped."""
+"""Build HTML in which text cannot become markup: whatever is not `Html` already is escaped."""
 
 from collections.abc import Iterable, Sequence
 from html import escape
 from typing import TypeAlias
 
-from safetyspec.reports.wording import plain
+from safetyspec.reports.escaping import plain
 
 Content: TypeAlias = str | Iterable["Content"] | None
 
@@ -22,7 +22,7 @@ def joined(content: Content) -> Html:
 
 
 def tag(selector: str, *content: Content, **attributes: str | float) -> Html:
-    """An element from `name.class.class`. An underscore in an attribute's name stands for a hyphen."""
+    """Build an element from `name.class.class`. An underscore in an attribute's name becomes a hyphen."""
     name, *classes = selector.split(".")
     if classes:
         attributes["class"] = " ".join(classes)
@@ -34,12 +34,12 @@ def tag(selector: str, *content: Content, **attributes: str | float) -> Html:
 
 
 def badge(verdict: str, gating: bool = True) -> Html:
-    """A verdict as a sign, a word and a fill, so that it reads without colour."""
+    """Show a verdict as a sign, a word and a fill, so that it reads without colour."""
     return tag(f"span.badge.{verdict}" + ".excused" * (not gating), f"{SIGNS[verdict]} {verdict}")
 
 
 def table(kind: str, header: Sequence[str], rows: Iterable[Sequence[Content]]) -> Html:
-    """Each cell carries its heading, which a narrow page shows beside it."""
+    """Build a table whose cells carry their headings, which a narrow page shows beside them."""
     head = tag("tr", (tag("th", name, scope="col") for name in header))
     body = (
         tag("tr", (tag("td", cell, data_heading=name) for name, cell in zip(header, row, strict=True)))

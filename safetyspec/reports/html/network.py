@@ -1,4 +1,4 @@
-"""A network with an open path marked: parents above their children, in layers."""
+"""Draw a network in layers, parents above their children, and mark an open path."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -28,12 +28,12 @@ ARROWS = [
         markerUnits="userSpaceOnUse",
         orient="auto",
     )
-    for name, colour in (("arrow", "#8a939e"), ("open-arrow", "#b3261e"))
+    for name, colour in (("arrow", "#8a939e"), ("open-arrow", "var(--red)"))
 ]
 
 
 def network(graph: Parents, path: Sequence[str], openers: Mapping[str, str]) -> Html | None:
-    """`openers` gives, for each collider on the path, the observed node that opened it."""
+    """Draw the graph. `openers` maps each collider on the path to the observed node that opened it."""
     if len(path) > MOST_NODES:
         return None
     caption = ["The open path is drawn in heavy lines."]
@@ -84,7 +84,7 @@ def _layers(graph: Parents) -> tuple[list[list[Slot]], dict[Edge, list[Slot]]]:
 
 
 def _untangle(layers: list[list[Slot]], steps: Sequence[tuple[Slot, Slot]]) -> None:
-    """Sweep down, up and down, moving each slot towards its neighbours in the layer before."""
+    """Reduce crossings: sweep down, up and down, moving nodes towards their neighbours a layer before."""
     neighbours: dict[Slot, set[Slot]] = defaultdict(set)
     for upper, lower in steps:
         neighbours[upper].add(lower)

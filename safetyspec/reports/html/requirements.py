@@ -1,45 +1,59 @@
-"""One entry for each requirement: its verdict, its claim, a picture of the margin, and the reasons."""
+"""Render each requirement: its verdict, its claim, a picture of the margin, and the reasons."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
 from typing import Any
 
+from safetyspec.core.charts import Chart
 from safetyspec.core.figures import assignments, counted, figure
-from safetyspec.core.results import Result, SpecReport, worst
-from safetyspec.reports import View, wording
-from safetyspec.reports.html.gauges import Scale, bar, gauge, known, numbers_of, reading
-from safetyspec.reports.html.markup import Html, badge, tag
+from safetyspec.core.results import Result, SpecReport
+from safetyspec.reports import Display, wording
+from safetyspec.reports.html.charts import chart
+from safetyspec.reports.html.gauges import Scale, bar, gauge, known, numbers_of
+from safetyspec.reports.html.markup import Html, badge, table, tag
 from safetyspec.reports.html.network import network
+from safetyspec.reports.requirements import MANY_GROUPS, Judged, judged
 
 MOST_BARS = 40  # of the groups within one result
 
 
-def requirements(spec: SpecReport, view: View) -> Iterator[Html]:
-    for _, entries in groupby(spec.results, lambda result: (result.id, result.under)):
-        results = list(entries)
-        if view.verbosity >= 0 or any(result.verdict != "pass" for result in results):
-            yield _requirement(results, spec)
+def requirements(spec: SpecReport, display: Display) -> Iterator[Html]:
+    """Render each requirement. One that passes does not repeat a chart that is drawn above it."""
+    drawn: set[Chart] = set()
+    for requirement in judged(spec, display.verbosity):
+        worst = requirement.worst
+        if display.verbosity >= 0 or worst.verdict != "pass":
+            own = spec.charts.get((worst.id, worst.under), ())
+            yield _requirement(
+                requirement, [each for each in own if each not in drawn or worst.verdict != "pass"]
+            )
+            drawn.update(own)
 
 
-def _requirement(results: Sequence[Result], spec: SpecReport) -> Html:
-    first, verdict = results[0], worst(result.verdict for result in results)
-    gating = verdict == "pass" or any(r.verdict != "pass" and r.gates(spec.strict) for r in results)
-    facts = (first.under and f"under {first.under}", f"line {first.line}", *first.tags)
+def _requirement(requirement: Judged, charts: Sequence[Chart]) -> Html:
+    spec, worst = requirement.spec, requirement.worst
+    place = f"line {worst.line}" if worst.file == spec.path else f"{worst.file}, line {worst.line}"
+    facts = (worst.under and f"under {worst.under}", place, *worst.tags, *worst.references)
     heading = tag(
         "div.what",
-        tag("h4", first.id) if first.id != first.claim else None,
-        tag("code", first.claim),
-        first.description and tag("p", first.description),
+        tag("h4", worst.id) if worst.id != worst.claim else None,
+        tag("code", worst.claim),
+        worst.description and tag("p", worst.description),
         tag("small", " · ".join(filter(None, facts))),
     )
-    if len(results) > 1 or first.group:
-        body = [_groups(results, spec)]
+    if len(requirement.results) > 1 or worst.group:
+        body = [_groups(requirement)]
     else:
-        drawing = gauge(first)
-        repeats = drawing and first.headline == reading(first)
-        found = tag("div.found", drawing, None if repeats else tag("p.headline", first.headline))
-        body = [found, _remarks(first, spec), *_evidence(first, spec)]
-    return tag("article.requirement", badge(verdict, gating), heading, body)
+        drawing = gauge(worst)
+        repeats = drawing and known(worst.value) and worst.headline == worst.shown(worst.value)
+        found = tag("div.found", drawing, None if repeats else tag("p.headline", worst.headline))
+        body = [found, _remarks(worst, spec), *_evidence(worst, spec)]
+    if charts:
+        body.append(tag("div.charts", map(chart, charts)))
+    return tag("article.requirement", _badge(worst, spec), heading, body)
+
+
+def _badge(result: Result, spec: SpecReport) -> Html:
+    return badge(result.verdict, not wording.excuse(result, spec.strict))
 
 
 def _remarks(result: Result, spec: SpecReport) -> Html:
@@ -49,18 +63,34 @@ def _remarks(result: Result, spec: SpecReport) -> Html:
     return tag("ul.remarks", items) if items else Html()
 
 
-def _groups(results: Sequence[Result], spec: SpecReport) -> Html:
-    scale = Scale.around(number for result in results for number in numbers_of(result))
-    rows = (
+def _groups(requirement: Judged) -> Html:
+    """Draw the groups on one scale. Of many, draw the worst and fold the others."""
+    spec = requirement.spec
+    shown = requirement.ranked if len(requirement.shown) > MANY_GROUPS else requirement.shown
+    scale = Scale.around(number for _, result in shown for number in numbers_of(result))
+    rows = [
         tag(
             "div.group",
             tag("span", wording.group_of(result)),
             bar(result.value, scale, result),
-            tag("span", badge(result.verdict, not wording.excuse(result, spec.strict)), " ", result.headline),
+            tag("span", _badge(result, spec), " ", result.headline),
             _remarks(result, spec),
         )
-        for result in results
-    )
+        for _, result in shown
+    ]
+    if requirement.is_abridged:
+        others = (
+            (wording.group_of(result), _badge(result, spec), result.headline)
+            for _, result in requirement.hidden
+        )
+        rows.append(
+            tag(
+                "details",
+                tag("summary", requirement.rest),
+                table("others", ("group", "verdict", "result"), others),
+            )
+        )
+        rows.append(tag("ul.remarks", (tag("li.caution", caution) for caution in requirement.cautions)))
     return tag("div.groups", rows)
 
 
@@ -76,7 +106,7 @@ def _evidence(result: Result, spec: SpecReport) -> Iterator[Html]:
 
 
 def _compared(groups: Sequence[Mapping[str, Any]], percent: bool) -> Html:
-    """The groups behind a gap or a ratio. Of too many, the lowest and the highest are what decide it."""
+    """Draw the groups behind a gap or a ratio. If there are many, keep the lowest and the highest."""
     note = None
     if len(groups) > MOST_BARS:
         note = tag("small", f"The lowest and the highest of {len(groups):,} groups.")

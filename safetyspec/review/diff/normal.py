@@ -1,4 +1,4 @@
-"""One way to write each expression, so that those which differ only in spelling or order are equal."""
+"""Put expressions in a normal form, so that those which differ only in spelling or order are equal."""
 
 from collections.abc import Container, Iterable
 from dataclasses import replace
@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from safetyspec.core import outcomes
 from safetyspec.spec.bind.functions import FUNCTIONS
-from safetyspec.spec.bind.measures import NAMED
+from safetyspec.spec.keywords import variant_called
 from safetyspec.statistics import STATISTICS
 from safetyspec.statistics.registry import Statistic, Takes
 from safetyspec.syntax.printer import show
@@ -22,24 +22,30 @@ from safetyspec.syntax.tree import (
     Within,
 )
 
-_OF_STATISTICS = frozenset({"gap", "ratio", "lowest", "highest"})
+_OF_STATISTICS = frozenset({"gap", "ratio", "increasing", "decreasing", "lowest", "highest", "whole"})
 
 
 def spelling(text: str) -> str:
-    """The same for `92%` and `0.92`, but not for `007` and `7`, which are two outcomes."""
+    """Normalise the text of a number. `007` stays apart from `7`, as they are two outcomes.
+
+    >>> spelling("92%") == spelling("0.92")
+    True
+    """
     number = outcomes.exact(text)
     is_code = text.strip().lstrip("+-")[:2].isdigit() and text.strip().lstrip("+-")[0] == "0"
     return text.strip() if number is None or is_code else outcomes.key(str(number))
 
 
 def statistic_of(call: Call) -> Statistic | None:
-    """Not `max(a, b)` or `max(s by g)`, which only share a name with one."""
+    """Return the statistic that is called. `max(a, b)` and `max(s by g)` only share a name with one."""
     word = call.name.parts[-1].casefold()
-    return None if call.by or (word in FUNCTIONS and sum(map(len, call.sets)) > 1) else STATISTICS.get(word)
+    if call.by or word not in STATISTICS or (word in FUNCTIONS and sum(map(len, call.sets)) > 1):
+        return None
+    return variant_called(STATISTICS[word], call)
 
 
 def normal(expression: Expression, declared: Container[str] | None = None) -> Expression:
-    """Pass the `declared` names where no variable is in reach, so that any other word is a statistic."""
+    """Return the normal form. Pass `declared` where no variable is in scope: other words are statistics."""
 
     def each(parts: Iterable[Expression]) -> tuple[Expression, ...]:
         return tuple(normal(part, declared) for part in parts)
@@ -94,7 +100,7 @@ def _call(call: Call, declared: Container[str] | None) -> Call:
     statistic, word = statistic_of(call), call.name.parts[-1].casefold()
     takes = statistic.takes if statistic else ()
     is_plain = statistic is None and (word in _OF_STATISTICS or (word in FUNCTIONS and word != "harm"))
-    keywords = {name for kind in takes for name in NAMED.get(kind, ())}
+    keywords = statistic.keywords if statistic else ()
 
     def argument(part: Expression) -> Expression:
         match part:

@@ -1,4 +1,4 @@
-"""Which entry of the old version is which of the new."""
+"""Match the entries of the old version with those of the new."""
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -10,7 +10,11 @@ T = TypeVar("T")
 def paired(
     old: Sequence[T], new: Sequence[T], keys: Iterable[Callable[[T], Hashable]]
 ) -> list[tuple[T | None, T | None]]:
-    """Pair by each key in turn. A key of None pairs with nothing."""
+    """Pair entries by each key in turn. A key of None pairs with nothing.
+
+    >>> paired(["a", "b"], ["B", "c"], [str.lower])
+    [('b', 'B'), (None, 'c'), ('a', None)]
+    """
     left = dict(enumerate(old))
     partners: dict[int, T] = {}
     for key in keys:

@@ -5,16 +5,17 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+from safetyspec.analysis.ranges import Ranges
 from safetyspec.core.diagnostics import AlreadyReported, Fault
+from safetyspec.core.ranges import ANY, Range, hull
 from safetyspec.core.terms import Constant, Term
 from safetyspec.review.diff.normal import statistic_of
-from safetyspec.review.ranges import ANY, Range, Ranges
 from safetyspec.review.usage import Usage
 from safetyspec.spec import draft
 from safetyspec.spec.bind.binder import Binder
 from safetyspec.spec.bind.names import HARM_WORDS
 from safetyspec.spec.bind.scope import Scope
-from safetyspec.spec.parts import Requirement, Spec
+from safetyspec.spec.bound import Requirement, Spec
 from safetyspec.syntax.printer import show
 from safetyspec.syntax.tree import (
     Call,
@@ -30,10 +31,10 @@ from safetyspec.syntax.tree import (
 
 
 class Version:
-    """Whatever needs a values file or a network that is not there stays unbound, and is known as written."""
+    """A bound spec. What needs an absent values file or network stays unbound, and is compared as written."""
 
     def __init__(self, written: draft.Draft, spec: Spec, binder: Binder, files: Mapping[str, Path]) -> None:
-        """`files` says where the file of each such declaration was read."""
+        """Index the spec. `files` gives the path that each values file and network was read from."""
         self.draft, self.spec, self.binder, self.files = written, spec, binder, files
         self.values = {each.name: each for each in written.values}
         self.possibilities = {each.name: each for each in written.possibilities}
@@ -43,14 +44,15 @@ class Version:
         self.bound: dict[str, list[Requirement]] = {}
         for requirement in spec.requirements:
             self.bound.setdefault(requirement.declared.name, []).append(requirement)
-        self.sharing = sum(harm.threshold is None for harm in written.harms)  # those under `harm_threshold`
+        # How many entries are under `harm_threshold`.
+        self.sharing = sum(harm.threshold is None and harm.cost is not None for harm in written.harms)
         self._homes: dict[str, list[str]] = {}
         for harm in spec.harms:
             self._homes.setdefault(harm.declared.name, []).append(harm.source)
 
     @cached_property
     def declared(self) -> dict[str, tuple[str, draft.Declared]]:
-        """Each name that the spec gives a meaning, with the kind of thing that it is."""
+        """Map each name that the spec declares to its kind and its declaration."""
         written = self.draft
         return {
             **{word: ("harms' variable", each) for word in HARM_WORDS for each in written.harms[:1]},
@@ -60,6 +62,11 @@ class Version:
             **{each.name: ("harm", each) for each in written.harms},
         }
 
+    def value(self, name: Name) -> draft.Value | draft.ValueFile | None:
+        """Find the entry of `values` that a name refers to. A policy does not see those of its spec."""
+        found = self.values.get(name.parts[0])
+        return found if found and found.span.policy == name.span.policy else None
+
     def term(self, expression: Expression, scope: Scope) -> Term | None:
         with suppress(Fault, AlreadyReported):
             variable = scope.bind(expression, "number")
@@ -67,13 +74,13 @@ class Version:
         return None
 
     def fixed(self, expression: Expression) -> Constant | None:
-        """The number, if the spec itself settles it. A values file may hold others at the next run."""
+        """Return the number if the spec itself fixes it. A values file may hold another at the next run."""
         term = self.term(expression, self.binder.scope) if self._may_be_fixed(expression) else None
         return term if isinstance(term, Constant) else None
 
     def _may_be_fixed(self, expression: Expression) -> bool:
         match expression:
-            case Name(_, (name,)) if isinstance(value := self.values.get(name), draft.Value):
+            case Name(_, (name,)) if isinstance(value := self.value(expression), draft.Value):
                 if name not in self._settled:
                     self._settled[name] = False  # until it is known not to lead back to itself
                     self._settled[name] = self._may_be_fixed(value.expression)
@@ -85,16 +92,14 @@ class Version:
         return all(map(self._may_be_fixed, children(expression)))
 
     def range(self, expression: Expression, scopes: Sequence[Scope]) -> Range:
-        """What an expression lies within, in whichever of the scopes it stands."""
+        """Return a range that holds the expression in each of the scopes."""
         if constant := self.fixed(expression):
             return self.ranges.of(constant)
-        found = [
-            self.ranges.of(term, scope.rows.name if scope.rows else None)
-            if (term := self.term(expression, scope))
-            else ANY
-            for scope in scopes
-        ]
-        return Range(min(each.low for each in found), max(each.high for each in found)) if found else ANY
+        ends: list[float] = []
+        for scope in scopes:
+            term = self.term(expression, scope)
+            ends += self.ranges.of(term, scope.rows.name if scope.rows else None) if term else ANY
+        return hull(ends or ANY)
 
     def harm_scopes(self, name: str) -> list[Scope]:
         return [
@@ -104,19 +109,19 @@ class Version:
 
     @cached_property
     def harms_keep_rows(self) -> bool:
-        """Whether one more harm's variables can neither drop rows nor send `harm` to another distribution."""
+        """Tell whether adding a harm can neither drop rows nor send `harm` to another distribution."""
         homes = {home for each in self.draft.harms for home in self._homes.get(each.name, self.distributions)}
         drops = any(getattr(self.distributions[home].body, "missing", "") == "drop" for home in homes)
         return not drops and not (self.usage.default in self.usage.unopened and len(homes) > 1)
 
     def answering(self, requirement: draft.Requirement) -> frozenset[str]:
-        """The distributions that may answer it."""
+        """Find the distributions that may answer the requirement."""
         if requirement.name not in self.bound:
             return frozenset(self.distributions)
         return frozenset().union(*map(self.usage.distributions, self.bound[requirement.name]))
 
     def subject(self, claim: Expression) -> str:
-        """What a claim in normal form bounds, and from which side: all of it but the numbers."""
+        """Describe what a claim in normal form bounds, and from which side, leaving out its numbers."""
         match claim:
             case _ if self.fixed(claim):
                 return ""

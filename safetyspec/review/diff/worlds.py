@@ -1,52 +1,52 @@
-"""Whether each set of possible values has become wider or narrower."""
+"""Find whether each set of possible values has become wider or narrower."""
 
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
 
 from safetyspec.core import outcomes
 from safetyspec.core.diagnostics import AlreadyReported, listing
+from safetyspec.core.operators import DOWN, EITHER, UP
 from safetyspec.core.terms import Apply
-from safetyspec.review.diff.motion import (
-    DOWN,
-    EITHER,
-    UP,
+from safetyspec.review.diff.direction import (
+    DirectionAnalysis,
     Edit,
-    Motion,
     Moves,
-    blurred,
     from_to,
     merged,
     scaled,
+    unknown_direction,
 )
 from safetyspec.review.diff.normal import spelling
 from safetyspec.review.diff.version import Version
 from safetyspec.spec import draft
-from safetyspec.spec.parts import Continuum
+from safetyspec.spec.bound import Continuum
 from safetyspec.syntax.printer import show
 from safetyspec.syntax.tree import Name
 
 Worlds = dict[Hashable, str]  # each with its name
 
 
-def compare(motion: Motion) -> Iterator[tuple[str, Moves]]:
-    """The unknowns that changed. Up is wider."""
-    for name, new in motion.new.possibilities.items():
-        if (old := motion.old.possibilities.get(name)) and (moves := _moves(old, new, motion)):
+def compare(analysis: DirectionAnalysis) -> Iterator[tuple[str, Moves]]:
+    """Yield each unknown that changed, with its moves. Up is wider."""
+    for name, new in analysis.new.possibilities.items():
+        if (old := analysis.old.possibilities.get(name)) and (moves := _moves(old, new, analysis)):
             yield name, moves
 
 
-def _moves(old: draft.Possibility, new: draft.Possibility, motion: Motion) -> Moves:
+def _moves(old: draft.Possibility, new: draft.Possibility, analysis: DirectionAnalysis) -> Moves:
     written = Edit(new.name, from_to(_written(old), _written(new)), new.span)
     if isinstance(old, draft.Between) and isinstance(new, draft.Between):
-        ends = replace(motion, edit=written)
+        ends = replace(analysis, edit=written)
         return merged([scaled(ends.of_claims(old.low, new.low), DOWN), ends.of_claims(old.high, new.high)])
     try:
-        before, after = _worlds(old, motion.old), _worlds(new, motion.new)
+        before, after = _worlds(old, analysis.old), _worlds(new, analysis.new)
     except AlreadyReported:  # it takes a number from a file that is not there
-        values = (each for each in (*_texts(old), *_texts(new)) if each in motion.declared)
+        values = (
+            each for each in (*draft.options_in(old), *draft.options_in(new)) if each in analysis.declared
+        )
         names = [Name(new.span, (each,)) for each in values]
         own = {} if _written(old) == _written(new) else {written: EITHER}
-        return blurred(own, *map(motion.of_claims, names, names))
+        return unknown_direction(own, *map(analysis.of_claims, names, names))
     if isinstance(before, Continuum) or isinstance(after, Continuum):
         return {written: UP if _covers(after, before) else DOWN if _covers(before, after) else EITHER}
     gained, lost = ([b[key] for key in b if key not in a] for a, b in ((before, after), (after, before)))
@@ -89,12 +89,6 @@ def _ruled_out(declared: draft.Possibility) -> set[str]:
     )
 
 
-def _texts(declared: draft.Possibility) -> list[str]:
-    if isinstance(declared, draft.Scenarios):
-        return [each.text for fields in declared.scenarios.values() for each in fields.values()]
-    return [each.text for each in declared.possible] if isinstance(declared, draft.Choices) else []
-
-
 def _written(declared: draft.Possibility) -> str:
     if isinstance(declared, draft.Between):
         return f"between {show(declared.low)} and {show(declared.high)}"
@@ -103,5 +97,7 @@ def _written(declared: draft.Possibility) -> str:
             f"{name} ({', '.join(f'{key} = {each.text}' for key, each in fields.items())})"
             for name, fields in declared.scenarios.items()
         )
-    ruled_out = ", ".join(each.text for each in declared.impossible)
-    return ", ".join(_texts(declared)) + (f" (not {ruled_out})" if ruled_out else "")
+    possible, ruled_out = (
+        ", ".join(each.text for each in side) for side in (declared.possible, declared.impossible)
+    )
+    return possible + (f" (not {ruled_out})" if ruled_out else "")

@@ -1,1 +1,1 @@
-"""Resolves every name in a `Draft`."""
+"""Resolve the names of a `Draft`, which makes it a `Spec`. Start reading at `driver.bind`."""

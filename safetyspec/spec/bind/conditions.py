@@ -1,4 +1,4 @@
-"""What follows `|` or `given` in a call."""
+"""Bind what follows `|` or `given` in a call."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,7 @@ from safetyspec.syntax.tree import Expression, Name
 def condition(
     statistic: Statistic, given: Sequence[Expression], scope: Scope
 ) -> tuple[Term, tuple[Variable, ...]]:
-    """The event that restricts a statistic, and the variables that it is averaged over."""
+    """Return the event that restricts a statistic, and the variables that it is averaged over."""
     averages = Takes.STRATA in statistic.takes or (
         statistic.unit is not None and Takes.SIDES in statistic.takes
     )
@@ -22,9 +22,8 @@ def condition(
         if (averages or statistic.unit) and is_variable(expression, scope):
             if not averages:
                 hint = "write it as an event, as in x = yes"
-                raise Fault(
-                    "ambiguous", f"{statistic.name} cannot average over a variable", expression.span, hint
-                )
+                message = f"{statistic.name} cannot average over a variable"
+                raise Fault("ambiguous", message, expression.span, hint)
             strata.append(scope.bind(expression) if statistic.claim else scope.discrete(expression))
         else:
             events.append(scope.event(expression))
@@ -32,8 +31,8 @@ def condition(
 
 
 def is_variable(expression: Expression, scope: Scope) -> bool:
-    """A bare variable, or one that is computed, such as `bins(…)`; but not a bare outcome or a comparison."""
+    """Tell a variable, also a computed one such as `bins(…)`, from a bare outcome or a comparison."""
     if not isinstance(expression, Name):
         return scope.bind(expression).event is None
     with located(expression.span):
-        return names.resolve(expression, scope, "any").kind != "the outcome"
+        return names.resolve(expression, scope, "any").kind is not names.Kind.OUTCOME

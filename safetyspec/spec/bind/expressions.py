@@ -1,4 +1,4 @@
-"""From syntax trees to typed terms."""
+"""Turn syntax trees into typed terms, by recursive descent."""
 
 from itertools import groupby
 
@@ -7,7 +7,7 @@ from safetyspec.core.diagnostics import Fault
 from safetyspec.core.terms import Constant, Term, Variable, apply
 from safetyspec.spec.bind import calls, comparisons, names
 from safetyspec.spec.bind.scope import Scope, Want
-from safetyspec.statistics.information import NATS_PER_BIT
+from safetyspec.statistics.stratified import NATS_PER_BIT
 from safetyspec.syntax.printer import show
 from safetyspec.syntax.tree import (
     Call,
@@ -32,7 +32,7 @@ def bind(expression: Expression, scope: Scope, want: Want) -> Variable:
         case Date(_, day):
             return Variable(day.isoformat(), Constant.of((day - outcomes.EPOCH).days), dates=True)
         case Quoted():
-            return _quoted(expression, scope, want)
+            return names.resolve_quoted(expression, scope, want)
         case Name():
             return names.resolve(expression, scope, want).variable
         case Call():
@@ -52,20 +52,6 @@ def bind(expression: Expression, scope: Scope, want: Want) -> Variable:
         case _:
             raise Fault("misplaced-within", "within goes after a comparison, an independence or factorizes")
     return Variable.of_event(show(expression), event)
-
-
-def _quoted(quoted: Quoted, scope: Scope, want: Want) -> Variable:
-    if scope.rows is not None and (event := names.bare_outcome(quoted.text, scope.rows)):
-        return event
-    if want == "event":
-        # In a file that was not opened, it may yet be an outcome of the label or the prediction.
-        if scope.rows is not None and (column := scope.rows.variable(quoted.text)) and column.unread:
-            return column
-        raise names.unknown_name(quoted, scope)
-    if (day := outcomes.day(quoted.text)) is not None:
-        return Variable(quoted.text, Constant.of(day), dates=True)
-    message = f"{show(quoted)} is an outcome, which goes beside = or in a set"
-    raise Fault("misplaced-outcome", message, hint=f"a variable's name goes in backticks: `{quoted.text}`")
 
 
 def _arithmetic(expression: Prefix | Chain, scope: Scope) -> Variable:

@@ -1,24 +1,24 @@
-"""`possibilities`."""
+"""Bind `possibilities`: the unknowns, whose combinations of values are the worlds."""
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, MutableMapping, Sequence
 
 from safetyspec.core import outcomes
 from safetyspec.core.diagnostics import Fault
 from safetyspec.core.figures import figure
 from safetyspec.core.outcomes import Outcomes
-from safetyspec.core.terms import Unknown, Variable, look_up
+from safetyspec.core.terms import TRUE, Term, Unknown, Variable, apply, look_up, minus
 from safetyspec.spec import draft
 from safetyspec.spec.bind.scope import Scope
-from safetyspec.spec.parts import Continuum, Finite
+from safetyspec.spec.bound import Continuum, Finite, Share
 from safetyspec.syntax.nodes import Scalar
 from safetyspec.syntax.parser import parse
-from safetyspec.syntax.tree import Expression, Numeral
+from safetyspec.syntax.tree import Expression, Name, Numeral
 
 
 def bind(declared: draft.Possibility, scope: Scope) -> tuple[Finite | Continuum, Mapping[str, Variable]]:
-    """What the unknown ranges over, and the variables that it gives, by their dotted names."""
+    """Return what an unknown ranges over, and the variables that it gives, by their dotted names."""
     name, unknown = declared.name, Unknown(declared.name)
     if isinstance(declared, draft.Between):
         return interval((declared.low, declared.high), scope), {name: Variable(name, unknown)}
@@ -40,6 +40,18 @@ def bind(declared: draft.Possibility, scope: Scope) -> tuple[Finite | Continuum,
     return Finite(tuple(scenarios), len(scenarios)), variables
 
 
+def unknown_pmf(cells: Sequence[str], unknowns: MutableMapping[str, Finite | Continuum]) -> list[Term]:
+    """Declare a share for each cell but the last, and return the cells, which range over all pmfs."""
+    terms: list[Term] = []
+    left: list[Term] = []
+    for index, name in enumerate(cells[:-1]):
+        last = cells[-1] if index == len(cells) - 2 else None
+        unknowns[name] = Share(0.0, 1.0, earlier=tuple(cells[:index]), last=last)
+        terms.append(apply("*", *left, Unknown(name)))
+        left.append(minus(1, Unknown(name)))
+    return [*terms, apply("*", *left) if left else TRUE]
+
+
 def _two_numbers(declared: draft.Choices) -> Fault:
     pair = f"[{', '.join(each.text for each in declared.possible)}]"
     hint = f"write {{between: {pair}}} for the whole interval, or {{possible: {pair}}} for just these"
@@ -57,10 +69,13 @@ def interval(ends: Sequence[Expression], scope: Scope) -> Continuum:
 
 
 def _spellings(values: Sequence[Scalar], scope: Scope) -> list[str]:
-    """As typed, except that a fraction such as 1/3, or the name of one of `values`, becomes its number."""
+    """Keep values as typed, but turn a fraction such as 1/3, or a name from `values`, into its number."""
 
     def spelling(value: Scalar) -> str:
-        if value.text in scope.binder.values or re.fullmatch(r"[0-9.]+ */ *[0-9.]+", value.text):
+        declared = scope.binder.values.get(value.text)
+        if declared and declared.span.policy == value.span.policy:
+            return repr(scope.constant(Name(value.span, (value.text,)))).removesuffix(".0")
+        if re.fullmatch(r"[0-9.]+ */ *[0-9.]+", value.text):
             return repr(scope.constant(parse(value))).removesuffix(".0")
         return value.text
 

@@ -1,4 +1,4 @@
-"""A comma inside a number. In `[ ]` YAML ends an item there, which makes `1,000` a valid and wrong `1`."""
+"""Refuse a comma inside a number. YAML reads `[1,000]` as two items, which is valid and wrong."""
 
 import re
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ _WITH_COMMA = re.compile(r"[+-]?[0-9][0-9.]*(?:,[0-9]+)+(?:\.[0-9]+)? ?%?")
 
 
 def check_items(items: Sequence[Node], start: int = 0) -> None:
-    """`[1,2,3]` is three numbers, but `[0,5, 1,5]` and `[1,000]` are in doubt. Looks from item `start` on."""
+    """Refuse an ambiguous list like `[0,5, 1,5]` or `[1,000]`, from item `start` on. `[1,2,3]` is fine."""
     pairs = pairwise(items[start:])
     tight = [(left, right) for left, right in pairs if "," in left.span.source and _gap(left) == ""]
     spaced = bool(tight) and any(map(_gap, items[:-1]))
@@ -31,7 +31,7 @@ def check_items(items: Sequence[Node], start: int = 0) -> None:
 
 
 def unmistakable(value: Scalar) -> Scalar:
-    """For a value that may be a number or an outcome, where `0,5` would pass for an outcome."""
+    """Refuse an unquoted `0,5` where it would be taken for an outcome and not for a number."""
     if not value.layout.style and _WITH_COMMA.fullmatch(value.text):
         hint = "write a number as 0.5, 1000 or 1_000, or put an outcome in quotes"
         raise Fault(
@@ -41,7 +41,7 @@ def unmistakable(value: Scalar) -> Scalar:
 
 
 def _gap(node: Node) -> str | None:
-    """The spaces after the comma that ends an unquoted scalar, if more follows on its line."""
+    """Return the spaces after the comma that ends an unquoted scalar, or None if its line ends there."""
     span = node.span
     comma = _COMMA.match(span.source, span.column - 1 + span.width) if isinstance(node, Scalar) else None
     return comma[1] if comma and comma.end() < len(span.source) else None

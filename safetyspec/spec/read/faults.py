@@ -1,4 +1,4 @@
-"""A reader returns what it read or raises. `Faults` lets it raise all that it found at once."""
+"""Collect the faults of several readers and raise them together, so that one run reports them all."""
 
 from collections.abc import Callable, Iterable
 from typing import ParamSpec, TypeVar
@@ -12,14 +12,13 @@ T = TypeVar("T")
 
 class Faults(Exception):
     def __init__(self) -> None:
-        super().__init__()
         self.found: list[Diagnostic] = []
 
     def add(self, code: str, message: str, span: Span | None, hint: str | None = None) -> None:
         self.found.append(Diagnostic("error", code, message, span, hint))
 
     def attempt(self, read: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T | None:
-        """What `read` returns, or None with its faults kept."""
+        """Return what `read` returns. If it raises, keep its faults and return None."""
         try:
             return read(*args, **kwargs)
         except Fault as fault:

@@ -18,9 +18,9 @@ class Key(NamedTuple):
     read: Callable[[Node], object]
     description: str
     example: str  # of its value, in YAML
-    senses: str = ""  # words that people try in its place
+    synonyms: str = ""  # words that people try in its place, for hints
     required: bool = False
-    kinds: tuple[str, ...] = ()  # those of the form that it goes with, if not all
+    kinds: tuple[str, ...] = ()  # the keys of its form of which it needs one; empty for none
 
 
 class Form(NamedTuple):
@@ -28,6 +28,11 @@ class Form(NamedTuple):
     keys: Mapping[str, Key]
     kinds: tuple[str, ...] = ()  # keys of which there must be exactly one
     advice: Mapping[str, str] = {}  # word → hint, where showing a key is not enough
+    alike: Mapping[str, str] = {}  # kind → another kind, whose keys it takes too
+
+    @property
+    def required(self) -> list[str]:
+        return [name for name, key in self.keys.items() if key.required]
 
     def show(self, name: str) -> str:
         return f"{name}: {self.keys[name].example}"
@@ -46,7 +51,7 @@ class Fields:
         self.found: dict[str, Any] = {}  # each key's sound value, of the type that its reader returns
         self.meant: set[str] = set()  # keys that an unknown one seems to stand for
         if not isinstance(node, Entries) or not node.entries:
-            needed = [*form.kinds[:1], *(name for name, key in form.keys.items() if key.required)]
+            needed = [*form.kinds[:1], *form.required]
             hint = f"for example, {{{', '.join(map(form.show, needed))}}}" if needed else None
             raise unexpected(node, f"the keys of {form.noun}", hint)
         for key, value in entries(node):
@@ -54,13 +59,12 @@ class Fields:
                 self._read(key, value)
             else:
                 self._unknown(key)
-        for name in form.keys:
-            if form.keys[name].required:
-                self._need((name,), node)
+        for name in form.required:
+            self._need((name,), node)
         self.kind = self._kind(node) if form.kinds else None
 
     def refuse(self, name: str, message: str, hint: str | None = None) -> None:
-        """It is a fault if this key is there."""
+        """Add a fault if this key is present."""
         if name in self.keys:
             self.faults.add("misplaced-key", message, self.keys[name].span, hint)
 
@@ -80,14 +84,15 @@ class Fields:
             self.faults.found.append(fault)
 
     def _unknown(self, key: Scalar) -> None:
+        """Add the fault for an unknown key, with a hint from its synonyms or the closest spelling."""
         form = self.form
-        senses = {word: name for name, known in form.keys.items() for word in known.senses.split()}
-        senses |= {name: name for name in form.keys}
+        synonyms = {word: name for name, known in form.keys.items() for word in known.synonyms.split()}
+        synonyms |= {name: name for name in form.keys}
         word = re.sub(r"[\s-]+", "_", key.text.strip().casefold())
-        if word not in senses and word not in form.advice:
-            word = closest(word, form.keys) or closest(word, [*senses, *form.advice]) or word
+        if word not in synonyms and word not in form.advice:
+            word = closest(word, form.keys) or closest(word, [*synonyms, *form.advice]) or word
         hint = f"the keys are {listing(form.keys, most=len(form.keys))}"
-        if meant := senses.get(word):
+        if meant := synonyms.get(word):
             self.meant.add(meant)
             hint = f'did you mean "{meant}"? for example, {form.show(meant)}'
         message = f'{form.noun} has no key "{key.text}"'
@@ -110,10 +115,9 @@ class Fields:
         if len(kinds) != 1:
             return None
         for name in self.keys:
-            if (fitting := form.keys[name].kinds) and kinds[0] not in fitting:
-                self.refuse(
-                    name, f'"{name}" cannot go with "{kinds[0]}"', f"it is for {quoted(fitting, 'and')}"
-                )
+            if (fitting := form.keys[name].kinds) and not {*self.keys, form.alike.get(kinds[0])} & {*fitting}:
+                hint = f"it is for {quoted(fitting, 'and')}"
+                self.refuse(name, f'"{name}" cannot go with "{kinds[0]}"', hint)
         return kinds[0]
 
 

@@ -1,4 +1,4 @@
-"""The `harms` section."""
+"""Read the `harms` section."""
 
 from functools import partial
 
@@ -22,8 +22,14 @@ HARM = Form(
             expression,
             "What it costs: a number, or an expression that may use variables.",
             "8000",
-            "loss severity impact damage amount value penalty",
-            required=True,
+            "loss impact damage amount value penalty",
+        ),
+        "unit": Key(text, "The unit of its cost. Different units are never added.", "EUR", "units currency"),
+        "class": Key(
+            text,
+            "Its class of severity. With no cost, it is a harm whenever it occurs.",
+            "critical",
+            "severity category kind level",
         ),
         "threshold": Key(
             expression,
@@ -53,7 +59,14 @@ def harms(node: Node) -> Section:
 
 
 def _harm(form: Form, name: Scalar, node: Node) -> Harm:
-    found = Fields(form, node).finish()
-    return Harm(
-        name.text, name.span, found["when"], found["cost"], found.get("threshold"), found.get("description")
-    )
+    fields = Fields(form, node)
+    written = {*fields.keys, *fields.meant}
+    if not written & {"cost", "class"}:
+        hint = f"for example, {form.show('cost')}"
+        fields.faults.add("missing-key", 'a harm needs "cost" or "class"', node.span, hint)
+    elif "cost" not in written:
+        for key in ("threshold", "unit"):
+            fields.refuse(key, f'"{key}" has no meaning without "cost"')
+    found = fields.finish()
+    found.pop("name", None)
+    return Harm(name.text, name.span, severity=found.pop("class", None), **found)

@@ -1,12 +1,16 @@
-"""`network` and `graph`."""
+"""Read `network` and `graph`."""
 
-from safetyspec.spec.draft import Cell, Graph, Law, Network, NetworkFile, NetworkNode, Table
-from safetyspec.spec.read.faults import each
+import re
+
+from safetyspec.spec.draft import Cell, Graph, Law, Network, NetworkFile, NetworkNode, Setting, Table
+from safetyspec.spec.read.faults import Faults, each
 from safetyspec.spec.read.forms import DESCRIPTION, Fields, Form, Key
-from safetyspec.spec.read.shapes import distinct, expression, named, one_or_more, outcome_list, scalar
+from safetyspec.spec.read.shapes import distinct, expression, file, named, one_or_more, outcome_list, scalar
 from safetyspec.spec.read.tables import NORMALIZE, cells, pmf
-from safetyspec.syntax.nodes import Items, Node, Scalar
+from safetyspec.syntax.nodes import Entries, Items, Node, Scalar
 from safetyspec.syntax.parser import parse_chain
+
+_FILE_NAME = re.compile(r"[^`>]*\.[A-Za-z]+")  # which no edge or node looks like
 
 
 def parents(node: Node) -> tuple[Scalar, ...]:
@@ -17,12 +21,29 @@ def laws(node: Node) -> tuple[Cell, ...]:
     return (Cell((), expression(node)),) if isinstance(node, Scalar) else cells(node)
 
 
+ORDERED = Key(
+    outcome_list,
+    "The outcomes, from the lowest to the highest.",
+    "[low, medium, high]",
+    "order ordinal levels ranks",
+    required=True,
+)
+ORDER = Form("ordered outcomes", {"ordered": ORDERED})
+
+
+def outcomes(node: Node) -> tuple[tuple[Scalar, ...], bool]:
+    """Read the outcomes of a node, and whether they are ordered."""
+    if isinstance(node, Entries):
+        return Fields(ORDER, node).finish()["ordered"], True
+    return outcome_list(node), False
+
+
 NODE = Form(
     "a node",
     {
         "pmf": Key(
             pmf,
-            "The probability of each outcome, nested by the parents in order, or as rows.",
+            "The probability of each outcome, nested by the parents in order, or as rows; or unknown.",
             "{yes: 0.3, no: rest}",
             "cpt cpd table probabilities probs p prior counts",
         ),
@@ -46,7 +67,7 @@ NODE = Form(
             kinds=("pmf", "law"),
         ),
         "outcomes": Key(
-            outcome_list, "All that the node can be.", "[yes, no]", "states values levels categories domain"
+            outcomes, "All that the node can be.", "[yes, no]", "states values levels categories domain"
         ),
         "normalize": NORMALIZE,
         "description": DESCRIPTION,
@@ -57,11 +78,23 @@ NODE = Form(
 
 def network(node: Node) -> Network | NetworkFile:
     if isinstance(node, Scalar):
-        return NetworkFile(scalar(node))
-    return Network(named(node, _node, "a mapping of nodes or a BIF file"))
+        return NetworkFile(file(node))
+    return Network(named(node, _node, "a mapping of nodes or a BIF or XMLBIF file"))
+
+
+def interventions(node: Node) -> tuple[NetworkNode | Setting, ...]:
+    return named(node, _intervention, "a mapping from nodes to what replaces them")
+
+
+def _intervention(name: Scalar, node: Node) -> NetworkNode | Setting:
+    if not isinstance(node, Scalar):
+        return _node(name, node)
+    return Setting(name.text, name.span, scalar(node), Faults().attempt(expression, node))
 
 
 def graph(node: Node) -> Graph:
+    if isinstance(node, Scalar) and _FILE_NAME.fullmatch(node.text):
+        return Graph((), (), file(node))
     written = one_or_more(node)
     chains = each(lambda chain: parse_chain(scalar(chain, "edges such as a -> b")), written)
     return Graph(chains, tuple(chain.span for chain in written))
@@ -79,4 +112,6 @@ def _node(name: Scalar, node: Node) -> NetworkNode:
         found["body"] = Law(found["law"], fields.keys["law"].span)
     else:
         found["body"] = found["equals"]
-    return NetworkNode(name.text, name.span, found["body"], found.get("parents", ()), found.get("outcomes"))
+    return NetworkNode(
+        name.text, name.span, found["body"], found.get("parents", ()), *found.get("outcomes", ())
+    )

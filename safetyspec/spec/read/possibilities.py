@@ -1,4 +1,4 @@
-"""The `possibilities` section."""
+"""Read the `possibilities` and `constraints` sections."""
 
 from collections.abc import Mapping
 
@@ -11,6 +11,7 @@ from safetyspec.spec.read.forms import DESCRIPTION, Fields, Form, Key
 from safetyspec.spec.read.sections import Section, mapped
 from safetyspec.spec.read.shapes import (
     distinct,
+    expression,
     interval,
     is_empty,
     items,
@@ -19,6 +20,7 @@ from safetyspec.spec.read.shapes import (
     unexpected,
 )
 from safetyspec.syntax.nodes import Items, Node, Scalar
+from safetyspec.syntax.tree import Expression
 
 
 def choices(node: Node) -> tuple[Scalar, ...]:
@@ -40,23 +42,21 @@ def scenarios(node: Node) -> Mapping[str, Mapping[str, Scalar]]:
     first, expected = written[0]
     faults = Faults()
     for name, fields in written[1:]:
-        if fields.keys() != expected.keys():
-            extra = [field for field in fields if field not in expected]
-            odd = extra[0] if extra else next(field for field in expected if field not in fields)
+        extra = [field for field in fields if field not in expected]
+        absent = [field for field in expected if field not in fields]
+        if extra or absent:
             has, lacks = (name, first) if extra else (first, name)
-            meant = closest(odd, expected.keys() - fields.keys()) if extra else None
+            message = f'"{has.text}" has "{(extra or absent)[0]}", but "{lacks.text}" has not'
+            meant = closest(extra[0], absent) if extra else None
             hint = f'did you mean "{meant}"?' if meant else "all scenarios need the same fields"
-            faults.add(
-                "scenario-fields", f'"{has.text}" has "{odd}", but "{lacks.text}" has not', name.span, hint
-            )
+            faults.add("scenario-fields", message, name.span, hint)
     faults.raise_any()
     return {name.text: fields for name, fields in written}
 
 
 def _scenario(name: Scalar, node: Node) -> tuple[Scalar, dict[str, Scalar]]:
-    return name, dict(
-        named(node, lambda key, value: (key.text, _value(value)), "a mapping from fields to values")
-    )
+    fields = named(node, lambda key, value: (key.text, _value(value)), "a mapping from fields to values")
+    return name, dict(fields)
 
 
 POSSIBILITY = Form(
@@ -116,3 +116,7 @@ def _possibility(name: Scalar, node: Node) -> Possibility:
         if _identity(value.text) in possible:
             raise Fault("repeated-value", f'"{value.text}" is both possible and impossible', value.span)
     return Choices(name.text, name.span, found["possible"], found.get("impossible", ()))
+
+
+def constraints(node: Node) -> tuple[Expression, ...]:
+    return each(expression, items(node, "a list of claims about unknowns"))

@@ -1,4 +1,4 @@
-"""The `requirements` section."""
+"""Read the `requirements` section."""
 
 import datetime
 import re
@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
-from safetyspec.core import outcomes
+from safetyspec.core import outcomes, results
 from safetyspec.core.diagnostics import Fault, closest
-from safetyspec.core.results import Waiver
-from safetyspec.spec.draft import Requirement
+from safetyspec.spec.draft import Placeholder, Requirement, Waiver
 from safetyspec.spec.read.distributions import confidence
 from safetyspec.spec.read.faults import Faults, each
 from safetyspec.spec.read.forms import DESCRIPTION, Fields, Form, Key
@@ -23,6 +23,7 @@ from safetyspec.spec.read.shapes import (
     expression,
     is_empty,
     items,
+    named,
     one_or_more,
     scalar,
     text,
@@ -52,7 +53,7 @@ def groups(node: Node) -> tuple[Expression, ...]:
 
 
 def _group(typed: Scalar) -> Expression:
-    """A column's name needs no backticks here, so `age-group` is a name and not a difference."""
+    """Parse a group. A column needs no backticks here, so `age-group` is a name and not a subtraction."""
     word = typed.text.strip()
     if re.fullmatch(r"\w+(, *\w+)+", word):
         raise Fault("wrong-shape", "several variables go in a list", typed.span, f"write [{word}]")
@@ -62,16 +63,59 @@ def _group(typed: Scalar) -> Expression:
     return Name(typed.span, (word,), backticked=True)
 
 
+def depth(node: Node) -> int:
+    if not re.fullmatch("[1-9][0-9]{0,2}", typed := text(node)):
+        message = f'depth is a whole number from 1 to 999, not "{typed}"'
+        raise Fault("bad-value", message, node.span, "2 takes each variable and each pair of them")
+    return int(typed)
+
+
+SEGMENTS = Form(
+    "a search of segments",
+    {
+        "segments": Key(
+            groups,
+            "Variables. Each value, and each combination of values, that occurs is a group.",
+            "[sex, region]",
+            "slices groups by variables columns",
+            required=True,
+        ),
+        "depth": Key(depth, "The most variables in a combination. The default is 2.", "2", "max_depth order"),
+    },
+)
+
+
+def for_each(node: Node) -> dict[str, Any]:
+    """Read the variables that make the groups and, for segments, their depth."""
+    if not isinstance(node, Entries):
+        return {"for_each": groups(node)}
+    found = Fields(SEGMENTS, node).finish()
+    return {"for_each": found["segments"], "depth": found.get("depth", 2)}
+
+
+def for_columns(node: Node) -> tuple[Placeholder, ...]:
+    return named(node, _placeholder, "a mapping from a name to the columns that it stands for")
+
+
+def _placeholder(name: Scalar, node: Node) -> Placeholder:
+    columns = distinct(one_or_more(node), "column")
+    names = (Name(each.span, (each.text.strip().strip("`"),), backticked=True) for each in columns)
+    return Placeholder(name.text, name.span, tuple(names))
+
+
 def tags(node: Node) -> tuple[str, ...]:
     return each(text, one_or_more(node))
 
 
 def date(node: Node) -> datetime.date:
     if outcomes.day(typed := text(node)) is None:
-        raise Fault(
-            "bad-value", f'"{typed}" is not a date', node.span, "write year, month and day: 2027-03-31"
-        )
+        hint = "write year, month and day: 2027-03-31"
+        raise Fault("bad-value", f'"{typed}" is not a date', node.span, hint)
     return datetime.date.fromisoformat(typed)
+
+
+def group(node: Node) -> tuple[tuple[Scalar, str], ...]:
+    return named(node, lambda name, outcome: (name, text(outcome)), "a mapping from variables to outcomes")
 
 
 WAIVER = Form(
@@ -92,12 +136,35 @@ WAIVER = Form(
             required=True,
         ),
         "owner": Key(text, "Who answers for it.", "model risk", "by who approver approved_by author"),
+        "group": Key(group, "Limits it to the groups with these outcomes.", "{region: north}", "groups for"),
+        "while": Key(
+            claim,
+            "A claim, judged like the requirement, without which the waiver does not apply.",
+            "recall >= 0.5",
+            "if when provided condition",
+        ),
     },
+)
+LISTED_WAIVER = WAIVER._replace(
+    keys={
+        "requirement": Key(scalar, "The id of what is waived.", "credit/fair", "id name", required=True),
+        **WAIVER.keys,
+    }
 )
 
 
-def waiver(node: Node) -> Waiver:
-    return Waiver(span=node.span, **Fields(WAIVER, node).finish())
+def waiver(node: Node, form: Form = WAIVER) -> Waiver:
+    found = Fields(form, node).finish()
+    outcomes_of = dict(found.pop("group", ()))
+    condition, typed = found.pop("while", (None, None))
+    requirement = found.pop("requirement", None)
+    pairs = tuple((name.text.strip(), outcome) for name, outcome in outcomes_of.items())
+    terms = results.Waiver(span=node.span, group=pairs, condition=typed and typed.text, **found)
+    return Waiver(terms, tuple(outcomes_of), condition, requirement)
+
+
+def waivers(node: Node) -> tuple[Waiver, ...]:
+    return each(partial(waiver, form=LISTED_WAIVER), items(node, "a list of waivers"))
 
 
 REQUIREMENT = Form(
@@ -124,10 +191,16 @@ REQUIREMENT = Form(
             "where when if filter subset",
         ),
         "for_each": Key(
-            groups,
-            "A variable, or a list that is crossed: one result for each group.",
+            for_each,
+            "A variable, a list that is crossed, or segments: one result for each group.",
             "gender",
-            "by per group groups group_by slice slices segment for_all",
+            "by per group groups group_by slice slices segment segments for_all",
+        ),
+        "for_columns": Key(
+            for_columns,
+            "A name in the claim, and the columns that it stands for: one result for each. * is a wildcard.",
+            "{x: [age, feature_*]}",
+            "columns features for_features for_column for_each_column",
         ),
         "skip_groups_below": Key(
             expression,
@@ -154,6 +227,9 @@ REQUIREMENT = Form(
             "waive waived exception exemption skip ignore disabled enabled xfail until expires reason owner",
         ),
         "tags": Key(tags, "Words to select it by, with --tag.", "[fairness]", "labels category"),
+        "references": Key(
+            tags, "The clauses that it answers to, for reports.", "[CRR 185(b)]", "refs clauses regulation"
+        ),
         "description": DESCRIPTION,
     },
     advice={
@@ -186,7 +262,7 @@ def requirements(node: Node) -> Section:
 
 
 def _with_ids(written: Sequence[Node], explicit: Sequence[Scalar | None]) -> Iterator[Entry]:
-    """Each item under an id of its own: the one it gives, else its claim, numbered if that is taken."""
+    """Yield each item with a unique id: its `id`, or else its claim, numbered if that is taken."""
     owners = {name.text: name for name in reversed(explicit) if name}
     copies = Counter[str]()
     for item, name in zip(written, explicit, strict=True):
@@ -206,13 +282,16 @@ def _requirement(form: Form, name: Scalar, node: Node) -> Requirement:
         _check_id_as_key(node)
     found = Fields(form, node).finish()
     found.pop("id", None)
+    if "waiver" in found:
+        found["waivers"] = (found.pop("waiver"),)
+    found |= found.pop("for_each", {})
     if "confidence" in found:
         found["confidence"] = found["confidence"] or "none"
     return Requirement(name.text, name.span, *found.pop("require"), **found)
 
 
 def _check_bounds_as_keys(name: Scalar, node: Node) -> None:
-    """Other tools write `{metric: accuracy, min: 0.92}`. Show that very bound as a claim."""
+    """Refuse `{metric: accuracy, min: 0.92}`, as other tools write it, and show that bound as a claim."""
     bounds = [(key, bound) for key in _RELATIONS if (bound := written_under(node, key))]
     if bounds and isinstance(node, Entries) and not written_under(node, "require"):
         metric = written_under(node, "metric") or (name if name.text.isidentifier() else None)
@@ -224,12 +303,12 @@ def _check_bounds_as_keys(name: Scalar, node: Node) -> None:
 
 
 def _check_id_as_key(item: Node) -> None:
-    """`- accurate: accuracy >= 0.9` mixes the two ways to write requirements."""
+    """Refuse `- accurate: accuracy >= 0.9`, which mixes the list form with the mapping form."""
     if not isinstance(item, Entries) or not item.entries or written_under(item, "require"):
         return
     key, value = item.entries[0]
     known = LISTED_REQUIREMENT.keys
-    if closest(key.text, known) or any(key.text in other.senses.split() for other in known.values()):
+    if closest(key.text, known) or any(key.text in other.synonyms.split() for other in known.values()):
         return
     typed = value if isinstance(value, Scalar) else written_under(value, "require")
     if typed and re.search("[<>=≤≥(]", typed.text):

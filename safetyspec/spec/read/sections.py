@@ -1,4 +1,4 @@
-"""A section of named declarations, in which a faulty one does not take the others with it."""
+"""Read a section of named declarations, keeping the sound ones when others are faulty."""
 
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -36,16 +36,15 @@ def listed(written: Iterable[Entry], read: Reader) -> Section:
 
 def check_named(node: Node, form: Form) -> None:
     """Refuse a section that is the keys of one declaration, with the level of its name left out."""
-    main = (*form.kinds, *(name for name, key in form.keys.items() if key.required))
     if isinstance(node, Entries) and all(key.text in form.keys for key, _ in node.entries):
-        for name in main:
+        for name in (*form.kinds, *form.required):
             if written_under(node, name):
                 hint = f"put these keys under one: my_name: {{{form.show(name)}}}"
                 raise Fault("missing-name", f"{form.noun} needs a name", node.span, hint)
 
 
 def written_under(node: Node, key: str) -> Scalar | None:
-    """The text under a key of a mapping, which is how an item of a list gives its name."""
+    """Return the text under a key of a mapping, or None if there is none."""
     for name, value in node.entries if isinstance(node, Entries) else ():
         if name.text == key and isinstance(value, Scalar) and value.text.strip():
             return value

@@ -1,10 +1,11 @@
-"""Readers of the shapes that all sections are made of: text, expressions, lists and mappings."""
+"""Read the shapes that all sections are made of: text, expressions, lists and mappings."""
 
 from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
 
 from safetyspec.core import outcomes
-from safetyspec.core.diagnostics import Fault, Span, listing, suggestion
+from safetyspec.core.diagnostics import Fault, listing, suggestion
+from safetyspec.spec.draft import File, Value
 from safetyspec.spec.read import commas
 from safetyspec.spec.read.faults import Faults, each
 from safetyspec.syntax.nodes import Entries, Items, Node, Scalar
@@ -76,8 +77,24 @@ def text(node: Node) -> str:
     return scalar(node, "text").text.strip()
 
 
+def verbatim(node: Node) -> str:
+    """Read text with its spaces. It may be empty."""
+    if not isinstance(node, Scalar):
+        raise unexpected(node, "text")
+    return node.text
+
+
+def file(node: Node) -> File:
+    name = scalar(node)
+    return File(name.text, name.span)
+
+
 def expression(node: Node) -> Expression:
     return parse(scalar(node, "a number or an expression"))
+
+
+def named_expressions(node: Node, wanted: str = "a mapping from names to expressions") -> tuple[Value, ...]:
+    return named(node, lambda name, value: Value(name.text, name.span, expression(value)), wanted)
 
 
 def flag(node: Node) -> bool:
@@ -96,7 +113,7 @@ def interval(node: Node) -> tuple[Expression, Expression]:
 
 
 class OneOf:
-    """Reads one of a few fixed words."""
+    """Read one of a few fixed words."""
 
     def __init__(self, *words: str) -> None:
         self.words = words
@@ -109,29 +126,25 @@ class OneOf:
         return word.casefold()
 
 
-def repeat(noun: str, again: Scalar, first: Span) -> Fault:
-    message = f'the {noun} "{again.text}" is given twice'
-    return Fault(f"repeated-{noun}", message, again.span, f"it is first given on line {first.line}")
-
-
 def distinct(
     nodes: Iterable[Node], noun: str, identity: Callable[[str], Hashable] = str.strip
 ) -> tuple[Scalar, ...]:
-    """Scalars of which no two are the same."""
+    """Read scalars, and refuse any that has the same `identity` as an earlier one."""
     faults = Faults()
     seen: dict[Hashable, Scalar] = {}
     for word in each(scalar, nodes):
         if (same := identity(word.text)) in seen:
-            faults.found.append(repeat(noun, word, seen[same].span).diagnostic)
+            hint = f"it is first given on line {seen[same].span.line}"
+            faults.add(f"repeated-{noun}", f'the {noun} "{word.text}" is given twice', word.span, hint)
         seen.setdefault(same, word)
     faults.raise_any()
     return tuple(seen.values())
 
 
 def outcome_list(node: Node) -> tuple[Scalar, ...]:
-    # Declared outcomes may differ only in case, but `1` and `1.0` are one.
-    return distinct(
-        items(node, "a list of outcomes"),
-        "outcome",
-        lambda word: word.strip() if outcomes.exact(word) is None else outcomes.key(word),
-    )
+    return distinct(items(node, "a list of outcomes"), "outcome", _outcome_identity)
+
+
+def _outcome_identity(word: str) -> str:
+    """Keep apart words that differ in case, and the codes `1.1` and `1.10`, but not `1` and `1.0`."""
+    return word.strip() if outcomes.exact(word) is None else outcomes.keys([word], verbatim=True)[0]

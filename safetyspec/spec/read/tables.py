@@ -1,4 +1,4 @@
-"""Tables, nested or in rows, flattened to cells."""
+"""Read a table, nested or in rows, as a list of cells."""
 
 from collections.abc import Iterator
 
@@ -9,6 +9,7 @@ from safetyspec.spec.read.faults import Faults, each
 from safetyspec.spec.read.forms import Key
 from safetyspec.spec.read.shapes import Entry, entries, expression, flag, scalar, unexpected, value_of
 from safetyspec.syntax.nodes import Entries, Items, Node, Scalar
+from safetyspec.syntax.tree import Name
 
 NORMALIZE = Key(
     flag,
@@ -20,9 +21,11 @@ NORMALIZE = Key(
 
 
 def pmf(node: Node) -> tuple[Cell, ...] | None:
-    """None stands for `uniform`."""
+    """Read a table of probabilities. Return None for `uniform`, and for `unknown` a cell with no keys."""
     if isinstance(node, Scalar) and node.text.strip().casefold() == "uniform":
         return None
+    if isinstance(node, Scalar) and node.text.strip().casefold() == "unknown":
+        return (Cell((), Name(node.span, ("unknown",))),)
     return cells(node)
 
 
@@ -43,7 +46,7 @@ def _row(node: Node) -> Cell:
 def _nested(table: Node) -> tuple[Cell, ...]:
     faults = Faults()
     found = []
-    # A stack, so that a deep table leaves the interpreter's own to the parser of a deep cell.
+    # An explicit stack, so that a deep table leaves the recursion limit to the parser of a deep expression.
     levels: list[tuple[tuple[Scalar, ...], Iterator[Entry]]] = [((), iter(entries(table, "a table")))]
     while levels:
         above, remaining = levels[-1]

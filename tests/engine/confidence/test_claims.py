@@ -50,13 +50,14 @@ def losses(tmp_path):
         ("P(x = 3) >= {} and count >= 100 and plain.P(y) <= 0.5", 1),
         ("rate >= {}", 1),
         ("P(x >= cut) >= {}", 1),
-        ("P(x = 3) >= {} and P(x = 0) <= 0.9", 2),
+        ("P(x = 3) >= {} and P(x = 0) <= 0.9", 1),
         ("P(x = 3) >= {} or P(x = 0) >= 0.9", 2),
         ("P(x = 3) >= {} or P(x = 3) <= 0.1", 2),
         ("P(x = 3) != {}", 2),
         ("P(x = 3) != {} and P(x = 3) <= 0.99", 2),
         ("{} <= P(x = 3) <= 0.99 or 0.1 <= P(x = 3) <= 0.2", 2),
         ("max(P(x = 3), 1 - P(x = 3)) >= {}", 2),
+        ("P(x = 3) >= {} or 2 * P(x = 3) <= 0.2", 2),
         ("P(x = 3) >= {} or -2 * P(x = 3) >= -0.2", 2),
         ("P(x = 3) >= {} or P(x = 3) * (count - 200) >= -10", 2),
         ("P(x = 3) >= {} or P(x = 3)^-1 >= 9", 2),
@@ -98,6 +99,15 @@ def test_a_pass_is_not_shared_among_the_worlds_of_an_interval():
     assert verdicts(COUNTS, f"P(x >= dial) >= {lower(1) - 1e-6}") == ["pass"]
 
 
+@pytest.mark.parametrize(
+    ("claim", "limit"),
+    [("P(abs(x - dial) > 0.05) >= {}", lower(1)), ("-P(abs(x - dial) <= 0.05) >= {}", -upper(1, 20))],
+)
+def test_the_worst_count_may_lie_inside_an_interval(claim, limit):
+    spec = COUNTS.replace("2: 0, 3: 80", "2: 20, 3: 60").replace("[1, 3]}", "[1, 2.5]}")
+    assert verdicts(spec, *(claim.format(limit + step) for step in (-1e-6, 1e-6))) == ["pass", "inconclusive"]
+
+
 def test_a_failure_must_stand_out_among_all_the_worlds():
     near, far = results(COUNTS, *(f"P(x >= cut) >= {upper(3) + step}" for step in (-1e-6, 1e-6)))
     assert (near.verdict, far.verdict) == ("inconclusive", "fail")
@@ -122,12 +132,13 @@ def test_an_unknown_in_the_limit_alone_takes_no_share():
 @pytest.mark.parametrize(
     ("claim", "reason"),
     [
-        ("sd(x) <= 100", "no method"),
-        ("cvar(x, 0.5) <= 100", "no method"),
+        ("theil(x) <= 100", "no method"),
+        ("gini_impurity(x) <= 0.7", "no method"),
         ("P(x > E(x)) <= 0.999", "another estimate"),
         ("count(x > rate) >= 1", "another estimate"),
         ({"require": "P(x = 3) >= 0.1", "given": "x > rate"}, "another estimate"),
         ("highest(P(x >= dial)) >= 0.1", "interval"),
+        ("highest(lowest(P(x >= dial + 0 * cut), over = cut)) >= 0.1", "interval"),
         ("median(x * dial) <= 100", "interval"),
         ("not possible(x = 1)", "not seen"),
     ],
@@ -160,6 +171,7 @@ def test_facts_about_the_rows_have_no_interval():
         ("E(abs(amount)) <= 500", {}, "inconclusive"),
         ("E(abs(amount)) >= 1", {}, "pass"),
         ("E(late) <= 0.6", {}, "pass"),
+        ("E(kind in {a, b}) <= 0.8", {}, "pass"),
         ("E(if(fee, 100, 0)) <= 60", {}, "pass"),
         ("E(min(abs(amount), 50)) <= 30", {}, "pass"),
         ("E(amount | 0 <= amount <= 50) <= 30", {}, "pass"),
@@ -213,7 +225,7 @@ def test_the_rows_needed_are_the_fewest_that_settle_it(hits, rows, limit):
 
     needed = result.rows_needed
     assert settles(needed) and not settles(needed - (10 if needed > 100 else 1))
-    assert f"about {needed} rows like these would settle it" in result.reasons
+    assert f"about {needed} rows give an even chance of settling it" in result.reasons
 
 
 @pytest.mark.parametrize(
@@ -231,3 +243,24 @@ def test_the_headline_gives_the_end_that_matters(claim, headline):
 
 def test_a_value_on_its_limit_is_settled_by_no_number_of_rows():
     assert results(COUNTS, "P(x = 3) >= 0.8")[0].rows_needed is None
+
+
+@pytest.mark.parametrize(
+    ("claim", "verdict"),
+    [
+        ("median(x) <= 0.7 - 0.4", "pass"),
+        ("0.7 - 0.4 >= median(x)", "pass"),
+        ("median(x) >= 0.8 - 0.7", "pass"),
+        ("median(x) > 0.7 - 0.4", "fail"),
+        ("median(x) <= 0.2999999", "inconclusive"),
+    ],
+)
+def test_a_limit_within_rounding_of_a_bound_is_judged_as_on_it(claim, verdict):
+    spec = {
+        "distributions": {
+            "s": {"variables": ["x"], "counts": {0.1: 45, 0.2: 10, 0.3: 45}, "confidence": "95%"}
+        }
+    }
+    # The 42nd and 59th of 100 rows bound the median, and each difference falls just inside them.
+    assert 0.1 < 0.8 - 0.7 < 0.7 - 0.4 < 0.3
+    assert verdicts(spec, claim) == [verdict]

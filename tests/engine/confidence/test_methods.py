@@ -23,7 +23,7 @@ def listed(variables, *columns):
 
 
 def interval(spec, statistic):
-    return results(spec, f"{statistic} >= 0")[0].interval
+    return results(spec, f"{statistic} > 0")[0].interval
 
 
 def exact(hits, rows, alpha=0.05):
@@ -239,9 +239,10 @@ def test_exact_independence_is_only_ever_refuted():
         "independent(g; ok)",
         "not independent(g; ok)",
         "not independent(g; ok) and P(ok) > 0.1",
+        "not independent(g; ok) or P(ok) > 0.9",  # an `or` shares the risk, and an `and` need not
         {"require": "independent(g; ok)", "confidence": "99%"},
     )
-    assert [each.verdict for each in found] == ["fail", "pass", "inconclusive", "inconclusive"]
+    assert [each.verdict for each in found] == ["fail", "pass", "pass", "inconclusive", "inconclusive"]
 
 
 @pytest.mark.parametrize("claim", ["independent(a; b)", "iid(a, b)", "factorizes(apart)"])

@@ -5,7 +5,7 @@ import math
 import pytest
 from pytest import approx
 
-from safetyspec.engine import search
+from safetyspec.engine.worlds import search
 from tests.support import check, errors, results
 
 SPEC = """
@@ -151,8 +151,8 @@ def test_a_failure_says_which_values_fail():
 
 
 def test_out_of_budget_is_inconclusive(monkeypatch):
-    monkeypatch.setattr(search, "PROOF", search.Effort(20))
-    (result,) = results(SPEC, "p * q + p * (1 - q) <= p + 1e-12")
+    monkeypatch.setattr(search, "PROOF", search.SearchBudget(20))
+    (result,) = results(SPEC, "p * q ^ 2 + p * (1 - q ^ 2) <= p + 1e-12")
     assert result.verdict == "inconclusive"
     assert "ran out of budget" in result.explanation
     assert "the bounds proved are" in result.explanation

@@ -111,7 +111,7 @@ def test_a_gap_fails_in_a_real_filling_and_passes_for_all(tmp_path):
         ("E(label) >= 0.99", "inconclusive", "unknown cell"),
         ("f1 >= 0.99 or accuracy >= 0.99", "inconclusive", "unknown cell"),
         ("f1 >= 0.1 and accuracy >= 0.99", "fail", ""),
-        ("P(prediction | label, missing(label)) <= 1", "inconclusive", "no row meets"),
+        ("P(prediction | label, missing(label)) ^ 2 <= 1", "inconclusive", "no row meets"),
         ("P(prediction | label, missing(label)) <= 0.9", "fail", ""),
         ("P(prediction > P(label)) <= 0.9", "inconclusive", "built on P(label)"),
         ("possible(label and missing(label))", "pass", ""),

@@ -2,8 +2,8 @@
 
 import pytest
 
-from safetyspec.engine import search
-from safetyspec.engine.boxes import Box
+from safetyspec.engine.worlds import search
+from safetyspec.engine.worlds.boxes import Box
 from tests.support import results
 
 SPEC = "possibilities: {p: {between: [0.3, 0.7]}, q: {between: [0, 1]}, n: [1, 2, 3]}"
@@ -46,8 +46,8 @@ def test_verdicts(claim, verdict):
 
 @pytest.mark.parametrize("claim", ["necessary({} <= 1e-12)", "highest({}) <= 1e-12"])
 def test_what_is_left_when_the_budget_ends_is_not_taken_as_proved(monkeypatch, claim):
-    monkeypatch.setattr(search, "PROOF", search.Effort(4))
-    assert results(SPEC, claim.format("p * q + p * (1 - q) - p"))[0].verdict == "inconclusive"
+    monkeypatch.setattr(search, "PROOF", search.SearchBudget(4))
+    assert results(SPEC, claim.format("p * q ^ 2 + p * (1 - q ^ 2) - p"))[0].verdict == "inconclusive"
 
 
 @pytest.mark.parametrize("side", [(0.3, 0.7), (1.0, 1.0 + 2**-52), (0.0, 1e-200), (-1e300, 1e300)])

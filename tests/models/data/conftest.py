@@ -2,17 +2,18 @@
 
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import pytest
 
 from safetyspec.core.diagnostics import Fault, Log, Span
 from safetyspec.core.model import Condition, Pending
-from safetyspec.models.data import survey
+from safetyspec.models.data import profile
 from safetyspec.models.data.duck import DuckDB
 from safetyspec.spec import draft
-from safetyspec.spec.bind.kinds.data import outline
-from safetyspec.spec.bind.outline import Options
+from safetyspec.spec.bind.interface import Options
+from safetyspec.spec.bind.kinds.data import schema
+from safetyspec.spec.bind.mentions import Mention
+from safetyspec.spec.sources.files import Files
 from safetyspec.syntax.nodes import Scalar
 from safetyspec.syntax.tree import Comparison, Name
 
@@ -21,17 +22,26 @@ SPAN = Span("spec.yaml", 1, 1, 1, "")
 
 @dataclass
 class Context:
-    folder: Path
     resources: ExitStack
     words: frozenset
     options: Options
     log: Log = field(default_factory=Log)
+
+    @property
+    def mentions(self):
+        return [Mention(Name(SPAN, (word,)), None, is_own=True) for word in self.words]
+
+    def is_declared(self, name):
+        return False
 
     def record(self, path):
         pass
 
     def constant(self, number):
         return number
+
+    def literal(self, expression):
+        return None
 
     def event(self, where):
         return where.term
@@ -45,7 +55,7 @@ class Where:
 
 class Opened:
     def __init__(self, found):
-        self.outline, self.variables = found, found.variables
+        self.schema, self.variables = found, found.variables
         self.distribution = found.complete() if found.complete else None
 
     def ask(self, question, *arguments, given=None):
@@ -80,7 +90,9 @@ def load(tmp_path):
     def opened(content, words="", name="rows.csv", variables=None, options=None, cut=None, **keys):
         files, replacements = [name], {}
         if isinstance(content, str | bytes):
-            (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+            path, octets = tmp_path / name, content.encode() if isinstance(content, str) else content
+            if not path.exists() or path.read_bytes() != octets:  # an earlier load may still read it
+                path.write_bytes(octets)
         elif isinstance(content, list):
             files = content
         else:
@@ -88,12 +100,17 @@ def load(tmp_path):
         keys |= {key: scalar(keys[key]) for key in ("count", "weight") if key in keys}
         keys |= {"where": Where(keys["where"])} if "where" in keys else {}
         domains = tuple(domain(*each) for each in (variables or {}).items())
-        roles = {"prediction": Comparison(SPAN, (Name(SPAN, (cut,)),), ())} if cut else {}
-        data = draft.Data(tuple(map(scalar, files)), **keys)
+        roles = (
+            {"prediction": Comparison(SPAN, (Name(SPAN, (cut,)), Name(SPAN, ("unknown",))), (">=",))}
+            if cut
+            else {}
+        )
+        in_spec = SPAN._replace(file=str(tmp_path / "spec.yaml"))
+        data = draft.Data(Files(tuple(draft.File(each, in_spec) for each in files)), **keys)
         declared = draft.Distribution("d", SPAN, data, domains, roles=roles)
         words = frozenset(words.split() if isinstance(words, str) else words)
-        context = Context(tmp_path, resources, words, options or Options(data=replacements))
-        found = outline(declared, context)
+        context = Context(resources, words, options or Options(data=replacements))
+        found = schema(declared, context)
         for diagnostic in context.log.diagnostics:
             raise Fault(diagnostic.code, diagnostic.message, hint=diagnostic.hint)
         return Opened(found)
@@ -105,8 +122,8 @@ def load(tmp_path):
 @pytest.fixture
 def large(monkeypatch):
     """Treat a file of 40 rows as large, and a column of over 12 spellings as too varied for the cube."""
-    monkeypatch.setattr(survey, "SAMPLE", 40)
-    monkeypatch.setattr(survey, "FEW", 12)
+    monkeypatch.setattr(profile, "SAMPLE", 40)
+    monkeypatch.setattr(profile, "FEW", 12)
 
 
 @pytest.fixture(params=["small", "large"])

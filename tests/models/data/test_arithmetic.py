@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from safetyspec.core.number import Number
-from safetyspec.core.terms import OPERATORS, RELATIONS, Constant, apply
+from safetyspec.core.operators import OPERATORS
+from safetyspec.core.terms import RELATIONS, Constant, apply
 from safetyspec.models.data import arithmetic
 from safetyspec.models.rows import Rows
 from tests.models.data.edges import EDGES, X, Y, assert_operators_agree, in_engine
@@ -18,7 +19,7 @@ LEAVES = (X, Y, X, Y, *map(Constant.of, (0.1, -0.3, 2.0, 1e17, -1e17)))
 
 
 def test_every_operator_is_written_in_sql():
-    assert arithmetic.OPERATORS.keys() == OPERATORS.keys()
+    assert arithmetic.OPERATORS.keys() == OPERATORS.keys() - {"choose", "instant"}  # which a Program compiles
 
 
 def test_operators_agree_at_their_edges(load):

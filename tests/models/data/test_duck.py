@@ -8,6 +8,7 @@ import pytest
 import safetyspec
 from safetyspec.core.diagnostics import Fault
 from safetyspec.models.data.duck import DuckDB
+from tests.support import values
 
 
 def test_no_extension_is_fetched(tmp_path):
@@ -41,3 +42,11 @@ def test_ctrl_c_during_a_scan_leaves_nothing_behind(tmp_path, monkeypatch):
         safetyspec.check(tmp_path / "spec.yaml")
     signal.signal(signal.SIGINT, handler)
     assert not list(scratch.iterdir())
+
+
+def test_no_optimizer_writes_out_a_chain_of_definitions(tmp_path):
+    """Each reads the one before it twice, so a planner that inlines them does not finish."""
+    (path := tmp_path / "rows.csv").write_text("g,x0\n" + "".join(f"{n % 2},{n}.5\n" for n in range(6000)))
+    chain = {f"x{n + 1}": f"if(g, x{n} + 1, x{n} / 2)" for n in range(9)}
+    spec = {"distributions": {"d": {"data": str(path), "define": chain}}}
+    assert values(spec, "max(E(x9) by g)") == [3000.5 + 9]

@@ -18,7 +18,7 @@ import pytest
 import xlsxwriter
 
 from safetyspec.core.diagnostics import Fault
-from safetyspec.spec.bind.outline import Options
+from safetyspec.spec.bind.interface import Options
 
 CLEAN = "y,place,amount\n1,Zürich,1250.5\n0,NO,80.25\n1,#4,3000\n1,O'Hare,12\n"
 PLACES = {"#4": 1, "NO": 1, "O'Hare": 1, "Zürich": 1}
@@ -124,6 +124,23 @@ GOOD = "a,b\n" + "1,x\n" * 100
 def test_a_bad_file_is_refused_with_its_line(load, content, message):
     with pytest.raises(Fault, match=message):
         load(content, "a").tally("a")
+
+
+@pytest.mark.parametrize("cell", ['""', "Note"], ids=["empty cells", "cells that are a column's name"])
+def test_a_wide_row_that_is_like_the_header_until_its_last_cell_is_a_case(load, cell):
+    header = ['""', "Note", *(f"c{index}" for index in range(60)), "a"]
+    rows = [header, *[["7"] * 62 + ["1"]] * 3, ["7"] * 61 + ["a note", "1"], [cell] * 62 + ["0"]]
+    assert load("".join(",".join(row) + "\n" for row in rows), "a").tally("a") == {"1": 4, "0": 1}
+
+
+@pytest.mark.parametrize(
+    "row",
+    [["x", 1, "yes\n"], ["\nx", 1, "yes"], ["x", 1, 'a \\"\n\n']],
+    ids=["ends the last cell", "starts the first cell", "follows a backslash and a quote"],
+)
+def test_a_line_break_at_the_edge_of_a_row_swallows_nothing(load, row):
+    csv.writer(text := io.StringIO()).writerows([["b", "a", "c"], ["y", 0, "no"], row, ["z", 0, "no"]])
+    assert load(text.getvalue(), "a").tally("a") == {"0": 2, "1": 1}
 
 
 def test_keys_override_what_is_detected(load):
@@ -258,6 +275,6 @@ def test_a_replacement_is_relative_to_the_working_folder(load, tmp_path, monkeyp
 
 def test_unopened_data_keeps_what_is_declared(load):
     opened = load(["absent.csv"], variables={"Grade": ["a", "b"]}, options=Options(open_data=False))
-    assert opened.outline.unread
+    assert opened.schema.unread
     assert opened.variables["grade"].outcomes.names == ("a", "b")
     assert opened.variables["anything"].unread

@@ -11,7 +11,15 @@ from sklearn.metrics import roc_auc_score
 
 from safetyspec.core.diagnostics import Fault
 from safetyspec.core.joint import Joint, Undefined
-from safetyspec.core.model import Condition, Pending, Placements
+from safetyspec.core.model import (
+    ALL_POSITIVES,
+    NEGATIVES_ABOVE,
+    POSITIVES,
+    Condition,
+    Pending,
+    Placements,
+    RankSum,
+)
 from safetyspec.core.number import Number
 from safetyspec.core.terms import Column, Constant, apply, look_up, minus
 from safetyspec.models.rows import Rows
@@ -61,6 +69,8 @@ def questions():
         yield "tail_mean", loss, Number.of(level)
     yield "quantile", Z, Number.of(1)
     yield "placements", X, Y
+    share = apply("/", apply("*", POSITIVES, NEGATIVES_ABOVE), ALL_POSITIVES)
+    yield "rank_sums", X, Y, [RankSum(share), RankSum(share, maximum=True)]
     yield "placements", apply("+", X, apply("*", K, 0.1)), Y
 
 
@@ -163,9 +173,18 @@ def test_auc_equals_scikit_learn(load):
 
 
 @pytest.mark.usefixtures("any_size")
-def test_scores_that_only_rounding_parts_are_tied(load):
-    frame = pd.DataFrame({"x": [0.3, 0.1 + 0.2, *np.linspace(0.01, 0.2, 60)], "y": [0, 1, *[0] * 60]})
-    assert float(load(frame, "x y").ask("placements", X, Y).mean) == pytest.approx(60.5 / 61)
+def test_computed_scores_that_only_rounding_parts_are_tied(load):
+    frame = pd.DataFrame({"x": [0.3, 0.1, *np.linspace(0.01, 0.2, 60)], "z": [0, 0.2, *[0] * 60]})
+    opened = load(frame.assign(y=[0, 1, *[0] * 60]), "x y z")
+    score = apply("+", X, opened.variables["z"].number)
+    assert float(opened.ask("placements", score, Y).mean) == pytest.approx(60.5 / 61)
+
+
+@pytest.mark.usefixtures("any_size")
+@pytest.mark.parametrize(("score", "wins"), [(X, 60), (minus(1, X), 1)], ids=["stored", "complement"])
+def test_stored_scores_that_differ_in_their_last_digit_are_not_tied(load, score, wins):
+    frame = pd.DataFrame({"x": [1, 1 - 2**-53, *np.linspace(0.01, 0.2, 60)], "y": [0, 1, *[0] * 60]})
+    assert float(load(frame, "x y").ask("placements", score, Y).mean) == pytest.approx(wins / 61)
 
 
 @pytest.mark.usefixtures("any_size")
@@ -219,7 +238,7 @@ def test_an_interval_is_refused(load):
 
 @pytest.mark.usefixtures("large")
 def test_columns_with_few_values_cost_no_scan_after_the_first(load, queries):
-    opened = load(FRAME.to_csv(), "x y g k")
+    opened = load(FRAME.drop(columns="n").to_csv(), "x y g k")
     assert len(queries) == 2  # the first rows, and the scan
     opened.ask("joint", [Y, K], given=Condition().within([G], [1]))
     opened.ask("quantile", K, Number.of(0.5))
@@ -230,7 +249,7 @@ def test_columns_with_few_values_cost_no_scan_after_the_first(load, queries):
 @pytest.mark.parametrize(("cutoff", "scans"), [(0.5, 0), (-0.7, 0), (99, 0), (0.333, 1), (0.3, 1)])
 def test_the_first_scan_settles_a_round_cutoff(load, queries, cutoff, scans):
     frame = FRAME.assign(x=np.append(FRAME["x"][:-3], [0.332, 0.334, 0.1 + 0.2]))
-    opened = load(frame.to_csv(), "x y", cut="x")
+    opened = load(frame.drop(columns="n").to_csv(), "x y", cut="x")
     queries.clear()
     terms = [Y, *(apply(relation, X, cutoff) for relation in (">", ">=", "=")), apply("bins", X, 0, cutoff)]
     assert_same(opened.ask("joint", terms), table(frame).joint(terms, Condition()))
@@ -248,7 +267,7 @@ def test_scans_do_not_grow_with_questions_worlds_or_groups(load, queries):
         for question, *arguments in [*questions(), *cutoffs]:
             opened.ask(question, *arguments, given=given)
         opened.ask("size", given=given)
-    assert len(queries) == 3  # sums, tails and placements
+    assert len(queries) == 3  # sums, tails and ranks
 
 
 @pytest.mark.usefixtures("large")

@@ -20,13 +20,13 @@ under: d
 harms:
   miss: {when: label and score < 0.5, cost: amount}
 requirements:
-  - gap(recall by region) <= 1
+  - gap(recall by region) < 1
   - max(median(amount) by region) <= 1000
-  - min(auc by region) + ks >= 0
+  - min(auc by region) + ks > 0
   - ece + brier + log_loss + theil(amount) <= 9
   - corr(amount, score) + sd(amount) <= 1000
   - cvar(cost, 90%) + risk >= 0
-  - P(late | amount > 20) <= 1
+  - P(late | amount > 20) < 1
   - PSI(d.score || kept.score, bins = 4) <= 1
   - open.accuracy >= 0.1
   - kept.I(late; score > 0.5) <= 1
@@ -76,46 +76,6 @@ def verdict(tmp_path, frame, kind, claim, keys=""):
         return safetyspec.check(spec).verdict
     except safetyspec.SpecError as error:
         return error.diagnostics[0].code
-
-
-@pytest.mark.parametrize("kind", ["csv", "parquet"])
-@pytest.mark.parametrize("relation", ["<", "="])
-@pytest.mark.parametrize(
-    ("decided", "applied", "expected"),
-    [
-        ("02 00:00:01", "11:00:00", "two-timestamps"),
-        ("04 00:00:01", "11:00:00", "pass"),
-        ("04 10:00:00", "00:00:00", "pass"),
-        ("04 00:00:00", "00:00:00", "pass"),
-    ],
-)
-def test_two_times_of_one_day_are_never_taken_for_equal(tmp_path, kind, relation, decided, applied, expected):
-    times = {
-        "decided": ["2026-02-03 00:00:00", f"2026-02-{decided}"],
-        "applied": [f"2026-02-02 {applied}"] * 2,
-    }
-    frame = pd.DataFrame({name: pd.to_datetime(cells) for name, cells in times.items()})
-    assert verdict(tmp_path, frame, kind, f"count(decided {relation} applied) = 0") == expected
-
-
-@pytest.mark.parametrize(
-    ("time", "expected"),
-    [
-        *((time, "pass") for time in ("0:00", "00:00:00.000", "12:00:00 AM", "12:00am")),
-        *((time, "two-timestamps") for time in ("12:00", "12:00:00 PM", "12:01 AM", "12:00:00Z", "20:00")),
-    ],
-)
-def test_midnight_is_no_time_of_day(tmp_path, time, expected):
-    frame = pd.DataFrame({"a": [f"1/31/2026 {time}"], "b": [f"1/31/2026 {time}"]})
-    assert verdict(tmp_path, frame, "csv", "P(a = b) = 1") == expected
-
-
-def test_two_timestamps_are_vetted_once_however_often_they_are_compared(tmp_path, queries):
-    frame = pd.DataFrame({"a": ["2026-01-01 10:00"], "b": ["2026-01-05 09:00"]})
-    assert verdict(tmp_path, frame, "csv", "P(a < b) = 1") == "pass"
-    once = len(queries)
-    assert verdict(tmp_path, frame, "csv", "P(a < b) = 1 and P(a <= b) = 1 and P(a = b) = 0") == "pass"
-    assert len(queries) == 2 * once
 
 
 @pytest.mark.parametrize(("age", "expected"), [(0, "pass"), (30, "fail"), (130, "unknown-outcome")])

@@ -225,10 +225,8 @@ def test_what_holds_of_several_laws(claim):
 @pytest.mark.parametrize(
     ("claim", "words"),
     [
-        ("P(income > debt) >= 0", "one continuous variable"),
-        ("median(spare) >= 0", "one continuous variable"),
-        ("E(ln(income + debt)) >= 0", "sums and products"),
-        ("pdf(spare, 1) >= 0", "density"),
+        ("H(spare) >= 0", "bins"),
+        ("pdf(income^2 + debt^2, 1) >= 0", "density"),
         ("max(income * exp(-income)) >= 0", "cannot be computed"),
         ("auc(score = (income - 1)^2) >= 0", "only rise or only fall"),
     ],

@@ -9,8 +9,8 @@ from safetyspec.core.model import Condition, View
 from safetyspec.core.number import Number
 from safetyspec.core.terms import Column, Constant, Unknown, apply, minus, substitute
 from safetyspec.models.hybrid.network import NetworkDistribution
-from safetyspec.models.hybrid.nodes import LawCall, LawNode, PmfNode
-from safetyspec.models.law.families import FAMILIES
+from safetyspec.models.hybrid.nodes import LawNode, PmfNode
+from safetyspec.models.law.families import FAMILIES, LawCall
 from tests.models.law.asking import law, verdict
 
 X, U, HERE = Column("x"), Unknown("u"), Span("spec.yaml", 1, 1, 1, "")
@@ -75,8 +75,8 @@ def test_bounds_are_sound_and_converge(call, question):
         exact = answer(call, question, Number.of(u))
         assert wide.bounds.low <= exact.value + exact.error
         assert exact.value - exact.error <= wide.bounds.high
-        if wide.slope:
-            low, high = sorted(float(end[0]) * (u - 1) / 0.05 for end in wide.slope)
+        if wide.gradient:
+            low, high = sorted(float(end[0]) * (u - 1) / 0.05 for end in wide.gradient)
             assert low - 1e-11 <= exact.value - wide.value <= high + 1e-11
     assert narrow.bounds.high - narrow.bounds.low < 2e-3 * max(abs(narrow.value), 0.1)
 

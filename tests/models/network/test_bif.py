@@ -107,6 +107,19 @@ def test_a_huge_default_table_is_refused_before_it_is_made():
         parse(f"{text} probability (x | {', '.join(names)}) {{ default 0.5 0.5; }}", "wide.bif")
 
 
+@pytest.mark.parametrize(
+    ("before", "sign", "after", "message"),
+    [
+        pytest.param('probability ("', "|", '") {}', "there is no variable", id="bars in a name"),
+        pytest.param('variable a { type discrete [3] { "x", y', " ", "}; }", "lists 2", id="spaces"),
+        pytest.param("probability (a) { (", ")", "", "expected a row", id="brackets in an unfinished row"),
+    ],
+)
+def test_a_million_of_one_sign_are_not_read_again_from_each(before, sign, after, message):
+    with pytest.raises(Fault, match=message):
+        parse(before + sign * 10**6 + after, "long.bif")
+
+
 def test_a_damaged_file_gives_a_fault_or_valid_tables():
     rng = random.Random(0)
     for _ in range(3000):

@@ -133,7 +133,7 @@ def test_bounds_and_slopes_enclose_every_sampled_world(seed):
     for mix in [low, low + 0.2, *(low + 0.2 * rng.random((20, 2)))]:
         exact = float(probability(enumerated(parents, tables_at(mix)), event, given))
         assert found.bounds.low - 1e-14 <= exact <= found.bounds.high + 1e-14
-        steps = np.array(found.slope) * (mix - low - 0.1) / 0.1
+        steps = np.array(found.gradient) * (mix - low - 0.1) / 0.1
         assert steps.min(0).sum() - 1e-14 <= exact - found.value <= steps.max(0).sum() + 1e-14
 
 

@@ -1,5 +1,5 @@
 from safetyspec.api.checking import check_all, lint_all
-from safetyspec.spec.bind.outline import Options
+from safetyspec.spec.bind.interface import Options
 
 SPEC = """
 values: {run: {file: metrics.json}}

@@ -57,10 +57,10 @@ CLAIMS = [
     ("separated(job; decision)", "wrong-kind", "graph", "separated(job; decision)"),
     ("P(grant > 2026-01-01) > 0", "not-a-date", "date", "grant"),
     ("limit", "not-an-event", "claim", "limit"),
-    ("sensitivity > 0.9", "unknown-name", "write recall", "sensitivity"),
+    ("f1_macro > 0.9", "unknown-name", "write f1(average = macro)", "f1_macro"),
     ("disparate_impact(job) > 0.8", "unknown-function", "ratio(selection_rate", "disparate_impact"),
     ("P(bins(grant, 1, 2) = 1-2) > 0", "unquoted-outcome", 'quotes: "1-2"', "1-2"),
-    ("recall(positive = grant) > 0", "bad-arguments", "(label = c)", "recall(positive = grant)"),
+    ("recall(positive = grant) > 0", "bad-arguments", "class = c", "recall(positive = grant)"),
     ("TV(job || job, bins = 1) < 0.1", "bad-arguments", "from 2", "1"),
 ]
 
@@ -73,7 +73,7 @@ def only_error(spec):
 @pytest.mark.parametrize(("claim", "code", "words", "marked"), CLAIMS, ids=[case[0] for case in CLAIMS])
 def test_a_bad_claim_is_named_and_marked(claim, code, words, marked):
     error, text = only_error({**BASE, "requirements": [claim]})
-    _, _, column, width, line = error.span
+    column, width, line = error.span[2:5]
     assert (error.code, line[column - 1 :][:width]) == (code, marked)
     assert words in text
 
@@ -172,7 +172,7 @@ SPECS = {
     ),
     "given must restrict something": (
         "{values: {p: P(a)}, distributions: {d: {pmf: {a: 1}}}, requirements: [{require: p > 0, given: a}]}",
-        "nothing-to-restrict",
+        "fixed-value",
     ),
     "confidence needs a sample": (
         "{distributions: {d: {pmf: {a: 1}}}, requirements: [{require: P(a) > 0, confidence: 95%}]}",

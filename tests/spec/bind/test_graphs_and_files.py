@@ -47,7 +47,7 @@ def test_rounded_rows_give_one_warning(run):
     [
         ("network: garden.bif", None, 3, "there is no file"),
         ("network: .", None, 3, "cannot read"),
-        ("network: garden.bif", gzip.compress(BIF)[:-20], 3, "damaged gzip"),
+        ("network: garden.bif", gzip.compress(BIF)[:-20], 3, "damaged or cut short"),
         ("network: garden.bif", b"\x00\x01\x02" * 9, 3, "binary"),
         ("network: garden.bif", BIF.replace(b"0.6", b"0.5"), 3, "garden.bif, line 4"),
         (

@@ -38,19 +38,29 @@ def wet(table):
         ((RAIN, "x: {parents: [rain], law: {yes: poisson(rate = 1)}}"), "no row for rain = no"),
         ((RAIN, "x: {parents: [rain], law: {yes: poisson(rate = 1), no: exponential(rate = 1)}}"), "mixes"),
         ((RAIN, "x: {law: poisson(rate = 1), outcomes: [0, 1]}"), "says itself"),
-        ((WAIT, "x: {parents: [wait], law: poisson(rate = wait)}"), "equals"),
+        ((WAIT, "x: {parents: [wait], law: poisson(rate = 2)}"), "no argument reads it"),
         ((WAIT, "x: {parents: [wait], pmf: {a: wait / 1e6, b: rest}}"), "where wait ="),
         ((WAIT, "x: {parents: [wait], pmf: {a: exp(-wait), b: 0.5}}"), "sum to"),
         ((WAIT, "x: {parents: [wait], pmf: {a: 0.5 * sqrt(1 - wait), b: rest}}"), "undefined"),
         ((WAIT, "x: {parents: [wait], pmf: {a: 'if(7 < wait < 7.000001, 2, 0)', b: rest}}"), "-1"),
-        ((WAIT, "x: {pmf: {a: exp(-wait), b: rest}}"), "wait"),
-        ((WAIT, "y: {equals: 2 * wait}", "x: {parents: [wait, y], pmf: {a: 1}}"), "one continuous parent"),
     ],
 )
 def test_a_fault_is_named_at_its_node(nodes, words):
     (error,) = errors(network(*nodes), "1 >= 0")
     assert words in f"{error.message} {error.hint}"
     assert error.span.line == 3 + len(nodes)
+
+
+@pytest.mark.parametrize(
+    ("nodes", "expected"),
+    [
+        (["x: {pmf: {a: exp(-wait), b: rest}}"], 1 / 2),
+        (["y: {equals: 2 * wait}", "x: {parents: [wait, y], pmf: {a: exp(-wait - y), b: rest}}"], 1 / 4),
+    ],
+    ids=["a parent that only a cell names", "two continuous parents"],
+)
+def test_a_cell_is_averaged_over_the_continuous_nodes_that_it_reads(nodes, expected):
+    assert value(network(WAIT, *nodes), "P(x = a)") == pytest.approx(expected)
 
 
 def test_a_cycle_is_spelt_out():

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from safetyspec.core.diagnostics import Diagnostic, Log
 from safetyspec.spec.draft import Draft
-from safetyspec.spec.read import read_bytes
+from safetyspec.spec.load import load_with
 
 
 def reading(text: str) -> tuple[Draft, tuple[Diagnostic, ...]]:
     log = Log()
-    return read_bytes(text.encode(), Path("folder/spec.yaml"), log), log.diagnostics
+    return load_with(lambda _: text.encode(), Path("folder/spec.yaml"), log), log.diagnostics
 
 
 EVERY_KEY = """\
@@ -155,7 +155,7 @@ MISSHAPEN = [
     Bad("»- requirements", "wrong-shape"),
     Bad("requirements: »a > 1", "wrong-shape", "{accurate: accuracy >= 0.92}"),
     Bad("»requirments: [a > 1]", "unknown-key", 'did you mean "requirements"'),
-    Bad("»checks: [a > 1]", "unknown-key", 'did you mean "requirements"'),
+    Bad("values: {a: 2}\n»checks: [a > 1]", "unknown-key", 'did you mean "requirements"'),
     Bad("»pmfs: {}", "unknown-key", "distributions: {coin"),
     Bad("»possibility_sets: {}", "unknown-key", "possibilities: {"),
     Bad("»cost_threshold: 5", "unknown-key", "harm_threshold: 1000"),
@@ -195,7 +195,7 @@ MISSHAPEN = [
     requirement("waiver: {reason: x, »expires: 2030-01-01}", "unknown-key", '"until"'),
     requirement("waiver: {reason: x, until: »31.3.2027}", "bad-value", "2027-03-31"),
     distribution("»x.csv", "wrong-shape"),
-    distribution("»{variables: [a]}", "missing-key", '"graph" or "data"'),
+    distribution("»{variables: [a]}", "missing-key", '"data" or "from"'),
     distribution("{»pfm: {a: 1}, »file: x}", "unknown-key unknown-key", '"data"'),
     distribution("{pmf: {a: 1}, »counts: {a: 1}}", "misplaced-key", "exactly one"),
     distribution("{pmf: {a: 1}, »confidence: 95%, »where: a}", "misplaced-key misplaced-key"),
@@ -242,7 +242,7 @@ UNSOUND = [
     distribution("{law: poisson(rate = 1), »variables: [a, b]}", "misplaced-key"),
     distribution("{data: [x, »x], columns: [a, »A]}", "repeated-file repeated-column"),
     distribution("{data: x, variables: [age, »Age]}", "repeated-variable"),
-    distribution("{data: x, weight: w, »confidence: 95%}", "misplaced-key", '"count"'),
+    distribution("{data: x, looks: »often}", "bad-value", "or any"),
     distribution("{data: {table: t}, »skip: 1}", "misplaced-key"),
     distribution("{data: x, delimiter: »ab, encoding: »rot13}", "bad-value bad-value"),
     node("{»pmf: uniform}", "missing-key", "outcomes"),

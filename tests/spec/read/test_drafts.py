@@ -10,7 +10,7 @@ from safetyspec.core.diagnostics import Fault, Log, Span
 from safetyspec.core.limits import SPEC_BYTES
 from safetyspec.core.results import Input, Waiver
 from safetyspec.spec.draft import Between, Choices, Scenarios
-from safetyspec.spec.read import named_files, read, read_values
+from safetyspec.spec.load import load, named_files, read_values
 from safetyspec.syntax.printer import show
 from tests.spec.read.examples import EVERY_KEY, LISTS, reading
 
@@ -83,7 +83,7 @@ def test_data(distributions):
     assert (show(data.where), data.columns[0], holdout.define[0].name) == ("year >= 2025", "year", "young")
     roles = {role: show(each) for role, each in holdout.roles.items()}
     assert roles == {"label": "y", "prediction": "p >= cutoff", "score": "p"}
-    assert distributions["lake"].body.table.text == "risk.scores"
+    assert distributions["lake"].body.source.names[0].text == "risk.scores"
 
 
 def test_harms(draft):
@@ -99,7 +99,7 @@ def test_requirements(draft):
     assert list(map(show, long.for_each)) == ["gender", "`age-group`", "`Loan Status`", "bins(age, 25, 60)"]
     assert (texts(long.under), long.confidence, long.tags) == (["holdout", "audit"], "none", ("fairness",))
     assert (show(long.given), long.skip_groups_below.value, long.severity) == ("young", 30, "warning")
-    assert long.waiver == Waiver("retraining", datetime.date(2027, 3, 31), "risk")
+    assert long.waivers[0].terms == Waiver("retraining", datetime.date(2027, 3, 31), "risk")
 
 
 def test_repeated_claims_get_ids_that_no_other_has():
@@ -121,7 +121,7 @@ def test_named_files_lie_beside_the_spec(draft):
 def test_the_source_is_recorded(tmp_path):
     path, raw = tmp_path / "spec.yaml", LISTS.encode("utf-16")
     path.write_bytes(raw)
-    assert read(path, Log()).source == Input(path.as_posix(), len(raw), hashlib.sha256(raw).hexdigest())
+    assert load(path, Log()).inputs == (Input(path.as_posix(), len(raw), hashlib.sha256(raw).hexdigest()),)
 
 
 @pytest.mark.parametrize(
@@ -132,7 +132,7 @@ def test_a_file_that_cannot_be_read(tmp_path, name, code):
     with (tmp_path / "big").open("wb") as file:
         file.truncate(SPEC_BYTES + 1)
     log = Log()
-    assert read(tmp_path / name, log).source is None
+    assert load(tmp_path / name, log).inputs == ()
     assert [each.code for each in log.diagnostics] == [code]
 
 

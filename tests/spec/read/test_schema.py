@@ -7,7 +7,6 @@ from jsonschema import Draft7Validator
 
 from safetyspec.core.diagnostics import Log
 from safetyspec.spec.read import (
-    data,
     distributions,
     harms,
     networks,
@@ -17,6 +16,7 @@ from safetyspec.spec.read import (
     values,
 )
 from safetyspec.spec.schema import spec_schema
+from safetyspec.spec.sources import catalog
 from safetyspec.syntax.document import load
 from tests.spec.read.examples import EVERY_KEY, LISTS, MISSHAPEN, reading
 
@@ -24,6 +24,7 @@ VALIDATOR = Draft7Validator(spec_schema())
 GOOD = {"every key": EVERY_KEY, "lists": LISTS} | {
     path.name: path.read_text("utf-8")
     for path in sorted((Path(__file__).parents[3] / "specs").rglob("*.yaml"))
+    if "\ninclude:" not in path.read_text("utf-8")  # it needs its policy beside it
 }
 FORMS = [
     top.SPEC,
@@ -32,7 +33,7 @@ FORMS = [
     distributions.DISTRIBUTION,
     distributions.RANGE,
     networks.NODE,
-    data.CATALOG,
+    catalog.CATALOG,
     harms.LISTED_HARM,
     requirements.LISTED_REQUIREMENT,
     requirements.WAIVER,

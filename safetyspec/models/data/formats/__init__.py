@@ -1,1 +1,1 @@
-"""Each kind of input, opened as a `Part` that DuckDB can scan."""
+"""Open each kind of input as a `Part` that DuckDB can scan."""

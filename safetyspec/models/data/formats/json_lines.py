@@ -1,15 +1,17 @@
-"""JSON Lines, and a JSON array of objects. A nested field is the column `outer.inner`."""
+"""Read JSON Lines, or a JSON array of objects. A nested field is the column `outer.inner`."""
 
 import json
 from collections import Counter
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from pathlib import Path
 
 from safetyspec.core.diagnostics import Fault
+from safetyspec.models.data import totals
 from safetyspec.models.data.duck import DuckDB
 from safetyspec.models.data.engine import Unreadable
 from safetyspec.models.data.formats import text
+from safetyspec.models.data.formats.json_objects import lines
 from safetyspec.models.data.source import Field, Part
 
 
@@ -19,9 +21,14 @@ def open_json(path: Path, label: str, engine: DuckDB) -> Part:
         f"read_json_objects({engine.path(path)}, format='{'array' if array else 'newline_delimited'}', "
         "compression='uncompressed', hive_partitioning=false)"
     )
-    # Of every row, as a field may first turn up in the last.
-    query = f"""SELECT CAST(json_structure(json) AS STRING) AS shape, count(*) AS n,
-        CAST(to_json(json_keys(json)) AS STRING) AS keys FROM {table} GROUP BY ALL ORDER BY shape"""
+    # Of every row, as a field may first turn up in the last. Only a nested row pays for its inner keys.
+    query = f"""SELECT shape, count(*) AS n, CAST(to_json(json_keys(json)) AS STRING) AS keys,
+        CASE WHEN contains(shape[2:], '{{') THEN CAST(to_json(list_filter(
+            json_keys(json, '$..*'), lambda inner_keys: len(inner_keys) > list_unique(inner_keys)
+        )) AS STRING) ELSE '[]' END AS nested,
+        count_if(regexp_matches(json, {engine.text(totals.LABEL_IN_JSON)})) AS labelled
+        FROM (SELECT json, CAST(json_structure(json) AS STRING) AS shape FROM {table})
+        GROUP BY ALL ORDER BY shape"""
     try:
         if array and not text.tail(path).rstrip().endswith(b"]"):  # DuckDB lets it end at a comma
             raise Unreadable("bad-data", f"{label} is cut short")
@@ -36,40 +43,56 @@ def open_json(path: Path, label: str, engine: DuckDB) -> Part:
     if not shapes:
         raise Fault("no-rows", f"{label} has no rows")
 
-    def field(keys: tuple[str, ...]) -> Field:
-        pointer = "".join("/" + key.replace("~", "~0").replace("/", "~1") for key in keys)
-        return Field(".".join(keys), f"json_extract_string(json, {engine.text(pointer)})")
+    objects = [*map(json.loads, found["keys"]), *chain.from_iterable(map(json.loads, found["nested"]))]
+    repeated = {key for keys in objects for key, n in Counter(keys).items() if n > 1}
+    leaves = fields(shapes, "json", engine)
 
-    def twin(key: str) -> Field:
-        """The last value of a key that an object repeats, where `field` gives the first."""
-        position = f"list_position(list_reverse(json_keys(json)), {engine.text(key)})"
-        return Field(key, f"json_extract_string(json, '$.*')[-{position}]")
+    def twin(keys: tuple[str, ...]) -> Field:
+        """Take the last value of each key that an object repeats, where `fields` takes the first."""
+        value = "json"
+        for key in keys:
+            position = f"list_position(list_reverse(json_keys(node)), {engine.text(key)})"
+            value = f"list_transform([{value}], lambda node: json_extract(node, '$.*')[-{position}])[1]"
+        return leaves[keys]._replace(sql=f"json_extract_string({value}, '$')")
 
     def place(row: int) -> str:
-        return f"object {row}" if array else f"line {next(islice(_lines(path), row - 1, None))[0]}"
+        return f"object {row}" if array else f"line {next(islice(lines(path), row - 1, None))[0]}"
 
-    paths = dict.fromkeys(keys for shape in shapes for keys in _leaves(shape))
-    repeated = {key: None for keys in found["keys"] for key, n in Counter(json.loads(keys)).items() if n > 1}
-    fields = (*map(field, paths), *map(twin, repeated))
-    return Part(label, table, fields, place, sparse=True, rows=lambda: int(found["n"].sum()))
+    columns = (*leaves.values(), *(twin(keys) for keys in leaves if not repeated.isdisjoint(keys)))
+    rows, labelled = int(found["n"].sum()), bool(found["labelled"].any())
+    return Part(
+        label, table, columns, place, sparse=True, rows=lambda: rows, mentions_totals=lambda: labelled
+    )
 
 
-def _leaves(shape: dict[str, object], outer: tuple[str, ...] = ()) -> Iterator[tuple[str, ...]]:
+def fields(shapes: Iterable[dict[str, object]], cell: str, engine: DuckDB) -> dict[tuple[str, ...], Field]:
+    """Make a field of each leaf, by its keys, given the structures of the JSON objects in a cell."""
+    types: dict[tuple[str, ...], set[str]] = {}
+    for shape in shapes:
+        for keys, kind in _leaves(shape):
+            types.setdefault(keys, set()).add(str(kind))
+
+    def field(keys: tuple[str, ...]) -> Field:
+        pointer = "".join("/" + key.replace("~", "~0").replace("/", "~1") for key in keys)
+        quoted = types[keys] - {"NULL"} == {"VARCHAR"}
+        return Field(".".join(keys), f"json_extract_string({cell}, {engine.text(pointer)})", quoted=quoted)
+
+    return {keys: field(keys) for keys in types}
+
+
+def _leaves(
+    shape: dict[str, object], outer: tuple[str, ...] = ()
+) -> Iterator[tuple[tuple[str, ...], object]]:
     for key, inner in shape.items():
         if isinstance(inner, dict):
             yield from _leaves(inner, (*outer, key))
         else:
-            yield (*outer, key)
-
-
-def _lines(path: Path) -> Iterator[tuple[int, str]]:
-    with path.open(encoding="utf-8") as file:
-        yield from ((number, line) for number, line in enumerate(file, 1) if line.strip())
+            yield (*outer, key), inner
 
 
 def _first_fault(path: Path, label: str, array: bool) -> Fault | None:
     hint = 'write one object on each line, such as {"label": 1, "score": 0.9}'
-    for number, document in [(1, path.read_text("utf-8"))] if array else _lines(path):
+    for number, document in [(1, path.read_text("utf-8"))] if array else lines(path):
         try:
             value = json.loads(document.rstrip(), parse_int=float)
         except RecursionError:

@@ -1,45 +1,44 @@
-"""Where the table is in a file that a person saved: its delimiter, and its header beneath any titles."""
+"""Detect the layout of a table that a person saved: its delimiter, and its header beneath any titles."""
 
-import csv
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
-from typing import NamedTuple
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import field
 
 from safetyspec.core.diagnostics import Fault
 from safetyspec.core.records import record
 from safetyspec.models.data import spellings
-from safetyspec.models.data.source import identity
+from safetyspec.models.data.formats import headers
+from safetyspec.models.data.formats.headers import is_textual, usual_width
+from safetyspec.models.data.formats.quoting import Malformed, Row, quotings, split
+from safetyspec.models.data.formats.words import Words
 
 HEAD = 200  # how many rows are looked at
+MOST_COLUMNS = 100_000
 ONE_COLUMN = "\x1f"  # a delimiter that does not occur
 _DELIMITERS = ("\t", ";", "|", ",", " ")  # the likelier to be found inside a cell, the later
 _TITLES = 40
 _SEP_LINE = re.compile(r'"?sep=(.)"?[\t;,]*\s*', re.IGNORECASE)
+_RULE = re.compile(r"[-=_─+:|\s]*")
+_STROKES = re.compile("[-=_─]+")
 
 
 @record
 class Hints:
     """What a spec says about a file."""
 
-    words: frozenset[str] = frozenset()  # which the header is likely to hold some of
+    words: Words = field(default_factory=Words, compare=False)  # some of which the header is likely to hold
     columns: tuple[str, ...] | None = None
     delimiter: str | None = None
     decimal: str | None = None
     encoding: str | None = None
     skip: int | None = None
     sheet: str | None = None
-
-
-class Row(NamedTuple):
-    line: int  # where it starts
-    end: int
-    cells: list[str]
-
-    @property
-    def filled(self) -> list[str]:
-        return [cell for cell in self.cells if cell.strip()]
+    spellings: frozenset[str] = frozenset()  # of declared outcomes and of missing cells
+    keeps_empty: bool = False  # whether a row of nothing but delimiters is a row of missing cells
+    asked_missing: frozenset[str] = frozenset()  # it is one too in a file with any of these columns
+    rows: str | None = None  # the path of the nested lists whose elements are the rows
+    bounds_missing: bool = False  # whether missing cells are bounded, so that a run need not be finished
 
 
 @record
@@ -49,77 +48,97 @@ class Layout:
     delimiter: str = ","
 
 
-class Malformed(Exception):
-    def __init__(self, line: int) -> None:
-        self.line = line
-
-
-def split(lines: Iterable[str], delimiter: str, above: int = 0) -> Iterator[Row]:
-    rest = islice(lines, above, None)
-    reader = csv.reader(
-        map(str.strip, rest) if delimiter == " " else rest,
-        delimiter=delimiter,
-        skipinitialspace=True,
-        strict=True,
-    )
-    end = above
-    try:
-        for cells in reader:
-            yield Row(end + 1, end := above + reader.line_num, cells)
-    except csv.Error:
-        raise Malformed(end + 1) from None
+def is_rule(row: Row, hints: Hints, strokes: int = 3) -> bool:
+    """Tell whether a row is only a drawn line, such as `---,---`, with a stretch of so many strokes."""
+    text = " ".join(row.cells)
+    if not _RULE.fullmatch(text) or any(cell.strip() in hints.spellings for cell in row.filled):
+        return False
+    return any(len(stretch) >= strokes for stretch in _STROKES.findall(text))
 
 
 def detect(lines: Sequence[str], above: int, hints: Hints, label: str) -> Layout:
-    """The layout of delimited text, given its first lines after the `above` that are skipped."""
+    """Detect the delimiter and the header, given the first lines after the `above` that are skipped."""
     told = hints.delimiter
     if lines and (match := _SEP_LINE.fullmatch(lines[0])):
         told, lines, above = told or match[1], lines[1:], above + 1
-    delimiters = [told] if told else [*(d for d in _DELIMITERS if any(d in x for x in lines)), ONE_COLUMN]
-    readings = {delimiter: _leniently(lines, delimiter, above) for delimiter in delimiters}
-    delimiter = max(delimiters, key=lambda each: _fit(readings[each], each, hints))
-    rows = readings[delimiter]
+    present = [each for each in _DELIMITERS if any(each in line for line in lines)]
+    delimiters = [told] if told else [*present, ONE_COLUMN]
+    splits = {delimiter: _split_leniently(lines, delimiter, above) for delimiter in delimiters}
+    delimiter = max(delimiters, key=lambda each: _fit(splits[each], each, hints))
+    rows = splits[delimiter]
     if delimiter == ONE_COLUMN and not told:
         delimiter = _stray_delimiter(rows) or delimiter
-        rows = readings[delimiter][: len(rows)] if delimiter == ONE_COLUMN else rows
-    layout = arrange(rows, above, hints, label)
-    return Layout(layout.names, layout.above, delimiter)
+        rows = splits[delimiter][: len(rows)] if delimiter == ONE_COLUMN else rows
+    return arrange(rows, above, hints, label, delimiter)
 
 
-def arrange(rows: Sequence[Row], above: int, hints: Hints, label: str) -> Layout:
-    """The layout of rows that are already split into cells."""
-    rows = [row for row in rows if row.filled]
+def arrange(rows: Sequence[Row], above: int, hints: Hints, label: str, delimiter: str = ",") -> Layout:
+    """Find the header among rows that are already split into cells."""
+    rows = _prepared(rows, delimiter, hints)
     if not rows:
         raise Fault("no-rows", f"{label} has no rows" + (f" after line {above}" if above else ""))
+    if wide := next((row for row in rows if len(row.cells) > MOST_COLUMNS), None):
+        raise Fault("too-large", f"line {wide.line} of {label} is past the limit of {MOST_COLUMNS:,} cells")
     if hints.columns:
-        return Layout(_padded(hints.columns, rows), above)
+        return Layout(_padded(hints.columns, rows), above, delimiter)
+    headers.refuse_doubtful_row_names(rows, delimiter, hints.words, label)
     index = _header(rows, hints)
-    header = rows[index]
-    if all(map(spellings.is_number, header.filled)) and not _known(header, hints):
+    header, body = rows[index], rows[index + 1 :]
+    numbers = all(map(spellings.is_number, header.filled)) and not _known(header, hints)
+    if numbers or headers.is_data(header, body, hints.words):
         hint = (
             "name the columns, as in columns: [label, prediction], or give the lines above the header as skip"
         )
-        raise Fault("no-header", f"line {header.line} of {label} holds numbers, not a header", hint=hint)
-    return Layout(_padded(header.cells, rows[index + 1 :]), header.end)
+        message = f"line {header.line} of {label} holds {'numbers' if numbers else 'data'}, not a header"
+        raise Fault("no-header", message, hint=hint)
+    if body and headers.is_second_header(body[0], body[1:], hints.spellings):
+        message = f"line {body[0].line} of {label} is a second header row: it holds words above numbers"
+        hint = (
+            f"remove one of the two, or write skip: {body[0].end} and name the columns under columns; "
+            "if it is a case, list its words under variables or na_values"
+        )
+        raise Fault("second-header", message, hint=hint)
+    has_units = bool(body) and headers.is_row_of_units(body[0], body[1:], hints.spellings)
+    if has_units and not is_rule(body[0], hints, strokes=2):
+        message = f"line {body[0].line} of {label} is a second header row: it holds only units or dashes"
+        hint = "remove it; if it is a case, list its cells under variables or na_values"
+        raise Fault("second-header", message, hint=hint)
+    return Layout(_padded(header.cells, body), header.end, delimiter)
 
 
-def _leniently(lines: Sequence[str], delimiter: str, above: int) -> list[Row]:
-    """The rows, without those that this delimiter cannot split: a title need not be well formed."""
+def _prepared(rows: Sequence[Row], delimiter: str, hints: Hints) -> list[Row]:
+    """Drop blank rows, rules and comments, and write the names in a header as plain cells."""
+    rows = [row for row in rows if any(map(str.strip, row.cells)) and not is_rule(row, hints)]
+    if hints.columns or not rows:
+        return rows
+    rows = headers.uncommented(rows, hints.words)
+    rows = [headers.unquoted(row, hints.words) for row in rows]
+    rows = [row for row in rows if any(map(str.strip, row.cells))]
+    return rows and headers.with_row_names(rows, delimiter, hints.words)
+
+
+def _split_leniently(lines: Sequence[str], delimiter: str, above: int) -> list[Row]:
+    """Split lines into rows, keeping a malformed line as one cell, since a title need not be CSV."""
     rows: list[Row] = []
     done = 0
     while done < len(lines) and len(rows) < HEAD:
-        try:
-            for row in islice(split(lines, delimiter, done), HEAD):
-                rows.append(Row(row.line + above, row.end + above, row.cells))
-            break
-        except Malformed as malformed:
-            done = malformed.line
-            rows.append(Row(done + above, done + above, [lines[done - 1]]))
+        row = _next_row(lines, delimiter, done)
+        quoted = lines[done].lstrip().startswith('"')
+        rows.append(Row(row.line + above, row.end + above, row.cells[: MOST_COLUMNS + 1], quoted))
+        done = row.end
     return rows
 
 
+def _next_row(lines: Sequence[str], delimiter: str, done: int) -> Row:
+    for quoting in quotings(delimiter):
+        with suppress(Malformed):
+            return next(split(lines, delimiter, done, quoting))
+    return Row(done + 1, done + 1, [lines[done]])
+
+
 def _fit(rows: Sequence[Row], delimiter: str, hints: Hints) -> tuple[float, ...]:
-    rows = [row for row in rows if row.filled]
+    """Score a delimiter: first by a header with known names, then by the share of regular rows."""
+    rows = _prepared(rows, delimiter, hints)
     if not rows:
         return ()
     index = 0 if hints.columns else _header(rows, hints)
@@ -136,7 +155,7 @@ def _fit(rows: Sequence[Row], delimiter: str, hints: Hints) -> tuple[float, ...]
 
 
 def _stray_delimiter(rows: Sequence[Row]) -> str | None:
-    """In what seems one column, a delimiter that makes a row too long, which is then an error."""
+    """Find a delimiter in what seems one column, so that its row is refused as too long."""
     cells = [cell for row in rows for cell in row.filled][1:]
     for delimiter in _DELIMITERS[:-1]:
         holding = [cell for cell in cells if delimiter in cell]
@@ -147,17 +166,12 @@ def _stray_delimiter(rows: Sequence[Row]) -> str | None:
 
 
 def _known(row: Row, hints: Hints) -> int:
-    return sum(identity(cell) in hints.words and not spellings.is_number(cell) for cell in row.cells)
-
-
-def _usual_width(rows: Sequence[Row]) -> int:
-    widths = Counter(len(row.cells) for row in reversed(rows))
-    return widths.most_common(1)[0][0]
+    return headers.known(row, hints.words)
 
 
 def _padded(names: Sequence[str], body: Sequence[Row]) -> tuple[str, ...]:
-    """The names, allowing for a delimiter that ends either the header or each of the rows."""
-    width = _usual_width(body) if body else len(names)
+    """Fit the names to the rows' width, allowing for a trailing delimiter in the header or the rows."""
+    width = usual_width(body) if body else len(names)
     spare = [*names[width:], *(cell for row in body for cell in row.cells[len(names) : width])]
     if any(cell.strip() for cell in spare):
         return tuple(names)
@@ -165,14 +179,11 @@ def _padded(names: Sequence[str], body: Sequence[Row]) -> tuple[str, ...]:
 
 
 def _header(rows: Sequence[Row], hints: Hints) -> int:
-    """Which of these rows, none of them blank, names the columns."""
+    """Return the index of the row that names the columns. No row may be blank."""
     if hints.skip is not None:
         return 0
-    width = _usual_width(rows)
+    width = usual_width(rows)
     used = {index for row in rows[len(rows) // 2 :] for index, cell in enumerate(row.cells) if cell.strip()}
-
-    def is_textual(row: Row) -> bool:
-        return not any(spellings.is_number(cell) or spellings.is_day(cell) for cell in row.filled)
 
     def is_complete(row: Row) -> bool:
         # The first column may be an index, which has no name.
@@ -187,6 +198,9 @@ def _header(rows: Sequence[Row], hints: Hints) -> int:
     if not _known(top[first], hints):
         later = range(first + 1, len(top))
         candidates += [i for i in later if top[i].line > top[i - 1].end + 1 and is_textual(top[i])]
+        if is_textual(top[first]):  # it may only group the names below it
+            named = (i for i in later[:1] if _known(top[i], hints))
+            candidates += [i for i in named if headers.heads_values(top[i], rows[i + 1 :])]
         if width == 1:
             candidates += [i for i in later if i <= 3 and all(" " in row.filled[0] for row in top[:i])]
 

@@ -1,20 +1,20 @@
-"""Parquet files, sorted by what their footers say into sets that an engine can read as one table."""
+"""Read Parquet files, grouped by schema into sets that an engine can scan as one table."""
 
-import re
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import takewhile
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from safetyspec.core.diagnostics import Fault
 from safetyspec.models.data.duck import DuckDB
 from safetyspec.models.data.engine import Unreadable, commas
-from safetyspec.models.data.formats import typed
-from safetyspec.models.data.source import Part, identity
-
-_NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+from safetyspec.models.data.formats import arrow_schema, footers, partitions, typed
+from safetyspec.models.data.formats.arrow_schema import Logical, Notes
+from safetyspec.models.data.formats.footers import Footer, Outline
+from safetyspec.models.data.source import Part
+from safetyspec.models.data.zones import Zones
 
 
 class File(NamedTuple):
@@ -27,23 +27,37 @@ class File(NamedTuple):
 class Alike(NamedTuple):
     names: Sequence[str]
     types: Sequence[Any]
+    zones: Zones
+    logical: Mapping[str, Logical]
     keys: Sequence[str]  # the columns that only the names of folders hold, as in year=2026
     root: Path  # the folder above those
     files: list[File]
 
 
-def sort_files(files: Sequence[tuple[Path, str]], engine: DuckDB) -> list[Alike]:
+def sort_files(files: Sequence[Outline], engine: DuckDB) -> list[Alike]:
     sets: dict[object, Alike] = {}
-    for path, label in files:
-        try:
-            types = typed.column_types(_scan([path], engine), engine)
-            names, rows = _footer(path, engine)
-        except Unreadable:
-            raise Fault("bad-data", f"{label} is not a whole Parquet file") from None
-        partition = _partition(path, label, names)
-        keys, root = tuple(partition), path.parents[len(partition)] if partition else Path()
-        alike = sets.setdefault((*names, *map(str, types), keys, root), Alike(names, types, keys, root, []))
-        alike.files.append(File(path, label, rows, list(partition.values())))
+    known: dict[object, Alike] = {}  # the set of each footer and partitioning
+    types_of: dict[object, list[Any]] = {}
+
+    def set_of(footer: Footer, keys: Sequence[str], root: Path, path: Path, label: str) -> Alike:
+        schema, geometry, arrow = footer
+        if (schema, geometry) not in types_of:
+            try:
+                types_of[schema, geometry] = typed.column_types(_scan([path], engine), engine)
+            except Unreadable:
+                raise footers.not_whole(label) from None
+        names, types = _names(schema), types_of[schema, geometry]
+        zones, logical = Notes({}, {}) if arrow is None else arrow_schema.of_footer(arrow, label)
+        form = (*names, *map(str, types), *zones.items(), *logical.items(), keys, root)
+        return sets.setdefault(form, Alike(names, types, zones, logical, keys, root, []))
+
+    here = Path()
+    for (path, label, _, rows), footer in zip(files, footers.read(files, engine), strict=True):
+        partition = partitions.of_file(path, label, _names(footer.schema))
+        key = footer, tuple(partition), path.parents[len(partition)] if partition else here
+        if key not in known:
+            known[key] = set_of(*key, path, label)
+        known[key].files.append(File(path, label, rows, list(partition.values())))
     return list(sets.values())
 
 
@@ -60,34 +74,30 @@ def open_parquet(alike: Alike, engine: DuckDB) -> list[Part]:
     types = [*alike.types, *(engine.connection.type("VARCHAR") for _ in alike.keys)]
     together = typed.numbered(table(alike.files), len(names))
 
+    def leading(rows: int) -> str | None:
+        count = 1 + bisect_left(list(accumulate(file.rows for file in alike.files)), rows)
+        return typed.numbered(table(alike.files[:count]), len(names)) if count < len(alike.files) else None
+
+    first = alike.files[0]
+    like = typed.part(first.label, table([first]), names, types, alike.zones, engine, alike.logical)
+    like = replace(like, together=together, leading=leading)
+
     def part(file: File) -> Part:
-        alone = typed.part(file.label, table([file]), names, types)
-        return replace(alone, together=together, rows=lambda: file.rows)
+        alone = typed.numbered(table([file]), len(names))
+        return replace(like, label=file.label, table=alone, rows=lambda: file.rows)
 
     return list(map(part, alike.files))
 
 
 def _scan(paths: Sequence[Path], engine: DuckDB) -> str:
-    return f"read_parquet([{commas(map(engine.path, paths))}], hive_partitioning=false)"
+    return f"read_parquet({engine.paths(map(engine.file_name, paths))}, hive_partitioning=false)"
 
 
-def _footer(path: Path, engine: DuckDB) -> tuple[list[str], int]:
-    """The names as written, since DuckDB renames a column that has a twin; and the number of rows."""
-    file = engine.path(path)
-    schema = engine.run(f"""SELECT name, coalesce(num_children, 0) AS n,
-        (SELECT num_rows FROM parquet_file_metadata({file})) AS size FROM parquet_schema({file})""")
-    names, nested = [], 0
-    for name, children in zip(schema["name"][1:], schema["n"][1:], strict=True):
+def _names(schema: Sequence[tuple[str, float, str]]) -> list[str]:
+    """List the column names as written, since DuckDB renames duplicates."""
+    names, nested = [], 0.0
+    for name, children, _ in schema[1:]:
         if not nested:
             names.append(name)
         nested = max(nested - 1, 0) + children
-    return names, int(schema["size"][0])
-
-
-def _partition(path: Path, label: str, names: Sequence[str]) -> dict[str, str]:
-    """What the folders just above a file say of its rows. They never overrule a column of the file."""
-    folders = (re.fullmatch("([^=]+)=(.+)", each.name) for each in path.parents[: len(Path(label).parts) - 1])
-    pairs = [(unquote(found[1]), found[2]) for found in takewhile(bool, folders) if found]
-    if len({identity(key) for key, _ in pairs}.difference(map(identity, names))) < len(pairs):
-        return {}
-    return {key: "" if value == _NULL_PARTITION else value for key, value in reversed(pairs)}
+    return names

@@ -1,32 +1,44 @@
-"""Bytes as DuckDB wants them: not compressed, and in UTF-8. What is not so is copied."""
+"""Prepare a file for DuckDB: copy it if it is compressed or not UTF-8, and read it in blocks."""
 
-import codecs
+import mmap
 import re
 import shutil
+from codecs import iterdecode
 from collections.abc import Iterator
 from contextlib import contextmanager
 from errno import ENOSPC
-from importlib import import_module
+from itertools import chain
 from pathlib import Path
+from typing import TextIO
 
 from safetyspec.core.diagnostics import Fault
+from safetyspec.core.files import Damaged, open_decompressed
 from safetyspec.models.data.duck import DuckDB, no_room
+from safetyspec.syntax.text import (
+    BROKEN_UTF8,
+    DETECTION_BYTES,
+    NOT_TEXT,
+    MisreadMark,
+    detect_encoding,
+    unmarked,
+)
 
-_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh[1-9]1AY": "bz2", b"\xfd7zXZ": "lzma"}
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF8: "utf-8-sig",
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+LONGEST_ROW = 2**24  # bytes
+_BARE_CR = re.compile(rb"\r[^\n]")
+# An escaped backslash, a pair of surrogates, or the digits of a surrogate that stands alone.
+_ESCAPE = re.compile(rb"\\(?:\\|u(?i:d[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(d[89a-f][0-9a-f]{2})))")
+_LINE_END = re.compile(r"\r\r?\n|\r")  # Python's csv module leaves CR CR LF on Windows
 
 
 @contextmanager
 def opening(path: Path, label: str) -> Iterator[None]:
+    """Turn the errors of reading a file into faults that name it."""
     try:
         if not path.is_file():
             raise Fault("unreadable-file", f"{label} is not a regular file", hint="save it to one first")
         yield
+    except Damaged:
+        raise Fault("bad-data", f"{label} is damaged or cut short") from None
     except OSError as error:
         raise no_room() if error.errno == ENOSPC else unreadable(label, error) from None
 
@@ -47,57 +59,81 @@ def tail(path: Path, size: int = 4096) -> bytes:
 
 
 def blocks(path: Path, skip: int = 0) -> Iterator[bytes]:
-    """Runs of whole lines, small enough that their memory is reused, which is three times as fast."""
+    """Yield blocks of whole lines, cutting only one that is longer than `LONGEST_ROW`.
+
+    Small blocks reuse their memory, which is three times as fast.
+    """
     with path.open("rb") as file:
         for _ in range(skip):
             file.readline()
         while block := file.read(60_000):
-            yield block + file.readline()
+            yield block + file.readline(LONGEST_ROW)
 
 
-def decompressed(path: Path, label: str, engine: DuckDB) -> Path:
-    start = head(path)
-    module = next((name for magic, name in _COMPRESSIONS.items() if re.match(magic, start)), None)
-    if module is None:
-        return path
-    copy = engine.new_file()
-    with import_module(module).open(path) as packed, copy.open("wb") as plain:
-        while True:
-            try:
-                block = packed.read(2**20)
-            except Exception as error:  # each library has errors of its own, with no common base
-                raise Fault("bad-data", f"{label} is damaged or cut short: {str(error).lower()}") from None
-            if not plain.write(block):
-                return copy
-
-
-def in_utf8(path: Path, label: str, encoding: str | None, engine: DuckDB) -> Path:
-    start = head(path)
-    marked = next((name for mark, name in _BYTE_ORDER_MARKS.items() if start.startswith(mark)), None)
-    if encoding is None or (marked and codecs.lookup(encoding).name.startswith("utf")):
-        encoding = marked
-    if encoding is None:
-        if b"\0" in start.partition(b"\n")[0]:
-            hint = "data is CSV, TSV, Parquet, JSON Lines or .xlsx; for UTF-16, add encoding: utf-16-le"
-            raise Fault("bad-data", f"{label} is not text", hint=hint)
-        if not all(map(_is_utf8, blocks(path))):
-            encoding = "windows-1252"
-        elif b"\r" in start.replace(b"\r\n", b"")[:-1]:
-            encoding = "utf-8"  # for the sake of its line ends
-        else:
+def decompressed(path: Path, engine: DuckDB) -> Path:
+    """Return the file, or a temporary copy of its content if it is compressed."""
+    with open_decompressed(path) as (content, compressed):
+        if not compressed:
             return path
-    copy = engine.new_file()
-    try:
-        with path.open(encoding=encoding) as original, copy.open("w", encoding="utf-8", newline="") as file:
-            shutil.copyfileobj(original, file)
-    except UnicodeError:
-        hint = "name its encoding, such as encoding: shift_jis"
-        raise Fault("bad-encoding", f"{label} is not {encoding} text", hint=hint) from None
+        copy = engine.new_file()
+        with copy.open("wb") as file:
+            shutil.copyfileobj(content, file)
     return copy
 
 
-def _is_utf8(block: bytes) -> bool:
+def in_utf8(path: Path, label: str, named: str | None, engine: DuckDB) -> Path:
+    """Return the file, or a temporary copy, as valid UTF-8 with no byte order mark and no bare CR."""
+    start = head(path, DETECTION_BYTES)
+    # ASCII fits several encodings, so the first text that is not ASCII decides, however late it comes.
+    telling = next((block for block in chain([start], blocks(path)) if not block.isascii()), start)
+    encoding = named or detect_encoding(telling)
+    # Wide encodings end in up to three NULs of their own.
+    if tail(path).endswith(b"\0" if encoding == "utf-8" else b"\0" * 4) and b"\0" not in start[:8]:
+        message = f"{label} ends in NUL bytes, as a file does when writing it was interrupted"
+        raise Fault("bad-data", message, hint="write or copy it again")
+    if encoding is None:
+        hint = "data is CSV, TSV, Parquet, Arrow, JSON or .xlsx; for text, add encoding: utf-16-le or utf-8"
+        raise Fault("bad-data", f"{label} {NOT_TEXT}", hint=hint)
     try:
-        return block.isascii() or bool(block.decode())
-    except UnicodeDecodeError:
-        return False
+        if not named and encoding == "utf-8" and not _BARE_CR.search(start[:4096]):
+            if not telling.isascii():
+                for _ in iterdecode(blocks(path), "utf-8"):
+                    pass  # DuckDB validates only the columns that it reads
+            return path
+        copy = engine.new_file()
+        with (
+            path.open(encoding=encoding, newline="") as original,
+            copy.open("w", encoding="utf-8", newline="") as file,
+        ):
+            file.writelines(_LINE_END.sub("\n", chunk) for chunk in _chunks(original))
+    except MisreadMark:
+        if named:
+            message = f"{label} starts with a UTF-8 byte order mark, so it is not {named} text"
+            raise Fault("bad-encoding", message, hint="remove encoding") from None
+        raise Fault("bad-encoding", f"{label} {BROKEN_UTF8}", hint="save it again as UTF-8") from None
+    except UnicodeError:
+        hint = "name its encoding, such as encoding: windows-1252 or encoding: shift_jis"
+        raise Fault("bad-encoding", f"{label} is not {encoding.lower()} text", hint=hint) from None
+    return copy
+
+
+def without_lone_surrogates(path: Path, engine: DuckDB) -> Path:
+    """Return a JSON file, or a copy with U+FFFD for each half of an emoji, which DuckDB would refuse."""
+    if not any(any(_ESCAPE.findall(block)) for block in blocks(path) if b"\\" in block):
+        return path
+    copy = shutil.copyfile(path, engine.new_file())
+    with copy.open("r+b") as file, mmap.mmap(file.fileno(), 0) as content:
+        for start in [match.start(1) for match in _ESCAPE.finditer(content) if match[1]]:
+            content[start : start + 4] = b"fffd"
+    return copy
+
+
+def _chunks(file: TextIO) -> Iterator[str]:
+    """Yield a text without its byte order mark, in pieces that split no line end."""
+    held = unmarked(file.read(3))
+    while more := file.read(2**20):
+        chunk = held + more
+        cut = max(len(chunk.rstrip("\r")), len(chunk) - 2)
+        yield chunk[:cut]
+        held = chunk[cut:]
+    yield held

@@ -18,7 +18,7 @@ class Spark(Engine):
         self._frames: dict[str, Any] = {}
 
     def table(self, frame: Any) -> str:
-        """What stands for a DataFrame in a query, with no view to leave behind."""
+        """Return a FROM item for a DataFrame, without creating a view."""
         name = f"t{len(self._frames)}"
         # Spark makes it a view for a moment, and on dropping that uncaches any frame with the same rows.
         self._frames[name] = frame.selectExpr("*", "0 AS unlike")
@@ -30,7 +30,7 @@ class Spark(Engine):
             result = self.session.sql(query, **frames)
             rows, columns = result.collect(), result.dtypes
         return {
-            name: np.array([row[index] for row in rows], object if kind == "string" else float)
+            name: np.array([row[index] for row in rows], object if kind.startswith("string") else float)
             for index, (name, kind) in enumerate(columns)
         }
 
@@ -57,7 +57,7 @@ class Spark(Engine):
 
     def number(self, text: str) -> str:
         # Java takes 5d, 12F and 0x1p3 for numbers.
-        return f"CASE WHEN NOT {text} RLIKE '[dDfFxX]' THEN TRY_CAST({text} AS DOUBLE) END"
+        return f"CASE WHEN NOT {text} RLIKE '[dDfFxX]' THEN {super().number(text)} END"
 
     def floor(self, number: str) -> str:
         # Spark's own is a BIGINT. Past 2^52 every DOUBLE is whole.

@@ -1,4 +1,4 @@
-"""What goes wrong in Spark, as prompt faults that hold no credential."""
+"""Translate Spark's errors into faults, without delay and without credentials."""
 
 import logging
 import os
@@ -70,7 +70,7 @@ def _fault(error: Exception) -> Fault:
 
 
 def redacted(text: str) -> str:
-    """Without the value of any parameter of SPARK_REMOTE, as any of them may be a secret."""
+    """Remove the value of each parameter of SPARK_REMOTE, as any of them may be a secret."""
     values = re.findall(r"=([^;]{4,})", os.environ.get("SPARK_REMOTE", ""))
     for secret in sorted({*values, *map(unquote, values)}, key=len, reverse=True):
         text = text.replace(secret, "…")

@@ -1,4 +1,4 @@
-"""Which Spark to use: the active session, else the server at SPARK_REMOTE, else a local one."""
+"""Choose a Spark session: the active one, else the server at SPARK_REMOTE, else a local one."""
 
 import os
 import shutil
@@ -28,7 +28,7 @@ _LOCAL = {
 
 
 def session(resources: ExitStack) -> Any:
-    """A session that is started here is stopped with `resources`. No other is."""
+    """Return a session. One that is started here is stopped with `resources`; no other is."""
     with translated():
         _require("pyspark.sql")
         if active := _active():
@@ -59,9 +59,7 @@ def _remote(address: str, resources: ExitStack) -> Any:
     connect = _require("pyspark.sql.connect.session")
     try:
         with _environment():
-            remote = connect.SparkSession(
-                address
-            )  # unlike the builder's, this does not become the active one
+            remote = connect.SparkSession(address)  # unlike the builder's, it does not become active
     except ValueError:
         hint = "write it as sc://host:port, or sc://host:port/;token=..."
         raise Fault("spark-connection", "SPARK_REMOTE is not a Spark Connect address", hint=hint) from None
@@ -93,7 +91,7 @@ def _local(resources: ExitStack) -> Any:
 
 @contextmanager
 def _java(settings: Any, scratch: Path) -> Iterator[Any]:
-    """A virtual machine that works in `scratch`, and has none of this process's streams."""
+    """Launch a Java virtual machine in `scratch`, detached from this process's streams."""
     from pyspark import SparkContext
     from pyspark.errors import PySparkRuntimeError
     from pyspark.java_gateway import launch_gateway
@@ -130,7 +128,7 @@ def _stop(started: Any) -> None:
 
 @contextmanager
 def _environment(*hidden: str) -> Iterator[None]:
-    """Undo what is done to the environment, in which pyspark keeps some of its state."""
+    """Hide some environment variables, and on exit undo all changes, including pyspark's own."""
     before = dict(os.environ)
     for name in hidden:
         os.environ.pop(name, None)

@@ -8,26 +8,26 @@ from typing import Any
 from urllib.parse import unquote
 
 from safetyspec.core.diagnostics import Fault, listing
+from safetyspec.models.data import times
 from safetyspec.models.data.engine import Type
+from safetyspec.models.data.formats.logical import refused
 from safetyspec.models.data.formats.parquet import Alike
+from safetyspec.models.data.formats.typed import is_zoned
 from safetyspec.models.data.source import Field, Part
 from safetyspec.models.data.spark.engine import Spark
 from safetyspec.models.data.spark.faults import translated
 
-_DAY = "date_from_unix_date(CAST(floor(({}) / {}) AS INT))"
-_READINGS: dict[str, tuple[str, Type]] = {
+_PARSERS: dict[str, tuple[str, Type]] = {
     **dict.fromkeys(("byte", "short", "integer", "long"), ("{}", "BIGINT")),
     "double": ("{}", "DOUBLE"),
     "float": ("CAST({} AS STRING)", "DOUBLE"),  # by way of its digits, so that a 32-bit 0.7 is 0.7
     "boolean": ("{}", "BOOLEAN"),
     "date": ("{}", "DATE"),
-    "timestamp_ntz": ("{}", "DATE"),
-    # The day in UTC, where a cast would give that in the session's time zone.
-    "timestamp": (_DAY.format("unix_seconds({})", 86_400), "DATE"),
 }
-_TIMED = {
-    "timestamp_ntz": "{0} <> CAST(CAST({0} AS DATE) AS TIMESTAMP_NTZ)",
-    "timestamp": "unix_micros({}) % 86400000000 <> 0",
+# Where a cast would depend on the session's time zone.
+_INSTANTS = {
+    "timestamp_ntz": "timestampdiff(MICROSECOND, TIMESTAMP_NTZ '1970-01-01 00:00:00', {})",
+    "timestamp": "unix_micros({})",
 }
 _AS_LISTED = {"ignoreCorruptFiles": False, "ignoreMissingFiles": False, "__globPaths__": False}
 # Hadoop looks for a checksum beside each file, and takes a colon in that name for the end of a scheme.
@@ -75,8 +75,16 @@ def _leaves(name: str, cell: Any, kind: Any) -> Iterator[tuple[str, Any, Any]]:
 
 def _field(name: str, cell: str, kind: Any) -> Field:
     key = "float" if kind.typeName() == "decimal" and kind.scale else kind.typeName()
-    sql, read_as = _READINGS.get(key, ("{}", "STRING"))
-    return Field(name, sql.format(cell), read_as, _TIMED[key].format(cell) if key in _TIMED else None)
+    if key in _INSTANTS:
+        instant = _INSTANTS[key].format(cell)
+        return Field(name, _day(instant), "DATE", instant, zoned=key == "timestamp")
+    sql, read_as = _PARSERS.get(key, ("{}", "STRING"))
+    return Field(name, sql.format(cell), read_as, quoted=key in ("string", "varchar", "char"))
+
+
+def _day(microseconds: str) -> str:
+    midnight = f"{microseconds} - pmod({microseconds}, {times.DAY})"
+    return f"date_from_unix_date(CAST(({midnight}) div {times.DAY} AS INT))"
 
 
 def open_table(name: str, label: str, engine: Spark) -> Part:
@@ -92,7 +100,7 @@ def open_table(name: str, label: str, engine: Spark) -> Part:
 
 
 def open_parquet(alike: Alike, engine: Spark) -> Part:
-    """The footers say how many rows there are, which shows if Spark passes over a file or sees another."""
+    """Open Parquet files, with their footers' row count to show if Spark skips a file or adds one."""
     paths = [_address(file.path) for file in alike.files]
     with translated(engine.session):
         reader = engine.session.read.options(**_AS_LISTED)
@@ -114,7 +122,12 @@ def _address(path: Path) -> str:
 
 
 def _as_written(field: Field, alike: Alike, engine: Spark) -> Field:
-    """Undo two misreadings: nanoseconds as a number, and %C3%A9 in a folder's name as two letters."""
+    """Undo misreadings: nanoseconds as a number, a zone as UTC, and %C3%A9 in a folder as two letters."""
+    if logical := alike.logical.get(field.name):
+        hint = "save it as a plain number or a date, or leave out --engine spark"
+        return refused(
+            field.name, f"a {logical.kind}, which Spark would read as the number that stores it", hint
+        )
     if field.name in alike.keys:
         escaped = {file.values[alike.keys.index(field.name)] for file in alike.files}
         cases = " ".join(
@@ -125,6 +138,9 @@ def _as_written(field: Field, alike: Alike, engine: Spark) -> Field:
         return field._replace(sql=f"CASE {field.sql} {cases} ELSE {field.sql} END") if cases else field
     written = dict(zip(alike.names, alike.types, strict=True)).get(field.name)
     if field.type == "BIGINT" and written is not None and written.id.startswith("timestamp"):
-        day = _DAY.format(f"{field.sql} div 1000", 86_400_000_000)
-        return Field(field.name, day, "DATE", f"{field.sql} % 86400000000000 <> 0")
+        instant = f"({field.sql} div 1000)"
+        field = Field(field.name, _day(instant), "DATE", instant, zoned=is_zoned(written))
+    if field.instant and (zone := alike.zones.get(field.name)):
+        local = f"unix_micros(from_utc_timestamp(timestamp_micros({field.instant}), {engine.text(zone)}))"
+        return field._replace(sql=_day(local))
     return field

@@ -1,4 +1,4 @@
-"""The outcomes along one axis of a table, or of a node: those that are listed, or that the cells mention."""
+"""Find the outcomes of a node, or of one axis of a table: those listed, or that the cells mention."""
 
 from collections.abc import Sequence
 
@@ -49,7 +49,7 @@ def position(key: Scalar, name: str, axis: Outcomes | None) -> int:
 
 
 def _sameness(spellings: Sequence[str]) -> dict[str, str]:
-    """Spelling → text that is the same for spellings of one outcome."""
+    """Map each spelling to a key that is the same for all spellings of one outcome."""
     listed = Outcomes(spellings)
     return dict(zip(spellings, listed.keys if listed.yes_no else map(outcomes.key, spellings), strict=True))
 

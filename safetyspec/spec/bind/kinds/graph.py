@@ -1,4 +1,4 @@
-"""`graph`: structure without numbers."""
+"""Bind `graph`: structure without numbers, so that the type of each node is unknown."""
 
 from itertools import pairwise
 
@@ -6,10 +6,10 @@ from safetyspec.core.diagnostics import Span, located
 from safetyspec.core.graph import Cycle, Graph
 from safetyspec.core.terms import Column, Variable
 from safetyspec.spec import draft
-from safetyspec.spec.bind.outline import Context, Outline
+from safetyspec.spec.bind.interface import Context, DistributionSchema
 
 
-def outline(declared: draft.Distribution, context: Context) -> Outline:
+def schema(declared: draft.Distribution, context: Context) -> DistributionSchema:
     assert isinstance(declared.body, draft.Graph)
     body = declared.body
     arrows: dict[str, dict[str, Span]] = {node: {} for node in body.nodes}
@@ -22,4 +22,5 @@ def outline(declared: draft.Distribution, context: Context) -> Outline:
         closing = max(arrows[head][tail] for tail, head in pairwise([*cycle.nodes, cycle.nodes[0]]))
         with located(closing):
             raise
-    return Outline({node: Variable(node, Column(node), unread=True) for node in arrows}, None, graph=graph)
+    variables = {node: Variable(node, Column(node), unread=True) for node in arrows}
+    return DistributionSchema(variables, None, graph=graph)

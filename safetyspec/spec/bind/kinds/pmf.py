@@ -1,4 +1,4 @@
-"""Cells that must add up to 1: a whole table, or one row of a network's."""
+"""Bind cells that must add up to 1: a whole table, or one row of a network's."""
 
 import math
 from collections.abc import Sequence
@@ -8,14 +8,25 @@ from safetyspec.core import outcomes
 from safetyspec.core.diagnostics import Fault, Span
 from safetyspec.core.interval import ROUNDOFF
 from safetyspec.core.terms import Constant, Term, apply, minus
-from safetyspec.spec.bind.outline import Context
+from safetyspec.spec.bind.interface import Context
 from safetyspec.syntax.tree import Expression, Name, Numeral
 
 TOLERANCE = 1e-6
+MOST_UNKNOWN_CELLS = 64  # of one table or node
 
 
 def is_rest(cell: Expression) -> bool:
     return isinstance(cell, Name) and cell.parts == ("rest",) and not cell.backticked
+
+
+def is_unknown(cell: Expression) -> bool:
+    return isinstance(cell, Name) and cell.parts == ("unknown",) and not cell.backticked
+
+
+def check_unknown_cells(count: int, span: Span) -> None:
+    if count > MOST_UNKNOWN_CELLS:
+        message = f"{count:,} cells are unknown here, past the limit of {MOST_UNKNOWN_CELLS}"
+        raise Fault("too-large", message, span, "merge outcomes, or state the rows that are known")
 
 
 def place_of_rest(cells: Sequence[Expression], subject: str, normalize: bool) -> int | None:
@@ -28,7 +39,7 @@ def place_of_rest(cells: Sequence[Expression], subject: str, normalize: bool) ->
 
 
 def bind_cell(cell: Expression, context: Context, noun: str) -> Term:
-    """One probability or count, which must be finite and not negative."""
+    """Bind one probability or count, which must be finite and not negative."""
     if isinstance(cell, Numeral) and cell.unit is None and cell.value < math.inf:
         return Constant.of(cell.value)
     term = context.number(cell)
@@ -40,7 +51,7 @@ def bind_cell(cell: Expression, context: Context, noun: str) -> Term:
 def bind_pmf(
     cells: Sequence[Expression], context: Context, span: Span, subject: str, *, whole: bool, normalize: bool
 ) -> list[Term]:
-    """The probabilities, not yet scaled. If no cell was left out (`whole`), the sum may be rounded."""
+    """Bind the probabilities, without scaling them. If no cell was left out (`whole`), allow rounding."""
     at = place_of_rest(cells, subject, normalize)
     given = [cell for cell in cells if not is_rest(cell)]
     terms = [bind_cell(cell, context, "probability") for cell in given]
@@ -63,10 +74,9 @@ def bind_pmf(
             if whole
             else "a cell that is left out is 0, so the others must sum to exactly 1"
         )
-        context.require(
-            close, total, "bad-sum", f"the cells of {subject} sum to {{value}}, not 1", span, hint
-        )
-    return terms
+        message = f"the cells of {subject} sum to {{value}}, not 1"
+        context.require(close, total, "bad-sum", message, span, hint)
+    return list(map(context.clamped, terms))
 
 
 def _total(terms: Sequence[Term]) -> Term:
@@ -74,14 +84,12 @@ def _total(terms: Sequence[Term]) -> Term:
     value = sum(term.value for term in constants)
     if math.isfinite(value):
         value = math.fsum(term.value for term in constants)
-    fixed = Constant(
-        value, sum(term.error for term in constants) + ROUNDOFF * abs(value) * (len(constants) > 1)
-    )
-    return apply("+", fixed, *(term for term in terms if not isinstance(term, Constant)))
+    error = sum(term.error for term in constants) + ROUNDOFF * abs(value) * (len(constants) > 1)
+    return apply("+", Constant(value, error), *(term for term in terms if not isinstance(term, Constant)))
 
 
 def _exact_rest(cells: Sequence[Expression]) -> Constant | None:
-    """What plain numbers leave, to full precision: beside 0.99999999999999999 it is 1e-17, and not 0."""
+    """Subtract plain numbers from 1 in decimal: beside 0.99999999999999999, `rest` is 1e-17 and not 0."""
     numbers = [outcomes.exact(cell.text) if isinstance(cell, Numeral) else None for cell in cells]
     if None in numbers:
         return None

@@ -1,31 +1,33 @@
-"""`network`, written node by node."""
+"""Bind `network`, written node by node."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
-from safetyspec.core.diagnostics import AlreadyReported, Fault, listing, located, suggestion
+from safetyspec.core.diagnostics import AlreadyReported, Fault, located, suggestion
 from safetyspec.core.graph import Cycle, Graph
 from safetyspec.core.model import Distribution
 from safetyspec.core.outcomes import Outcomes
 from safetyspec.core.terms import Column, Variable, leaves
 from safetyspec.models.hybrid.network import NetworkDistribution
-from safetyspec.models.hybrid.nodes import LawNode, Node, PmfNode
+from safetyspec.models.hybrid.nodes import Node, PmfNode
 from safetyspec.spec import draft
+from safetyspec.spec.bind.interface import Context, DistributionSchema
 from safetyspec.spec.bind.kinds.axes import listed_outcomes, written_outcomes
-from safetyspec.spec.bind.kinds.law_call import bind_law, outcome_count, read_law
+from safetyspec.spec.bind.kinds.law_call import outcome_count, read_law
 from safetyspec.spec.bind.kinds.network.equals import bind_equals, mentioned
-from safetyspec.spec.bind.kinds.network.rows import bind_table, only_law, rows_of
+from safetyspec.spec.bind.kinds.network.laws import bind_law_node, read_by_law
+from safetyspec.spec.bind.kinds.network.rows import bind_table, read_by_cells
+from safetyspec.spec.bind.kinds.network.unknown_rows import known_cells
 from safetyspec.spec.bind.kinds.network.validity import demand_valid
-from safetyspec.spec.bind.outline import Context, Outline
 from safetyspec.syntax.tree import Expression
 
 
-def outline(declared: draft.Distribution, context: Context) -> Outline:
+def schema(declared: draft.Distribution, context: Context) -> DistributionSchema:
     assert isinstance(declared.body, draft.Network)
-    return outline_nodes(declared.body.nodes, context)
+    return schema_of_nodes(declared.body.nodes, context)
 
 
-def outline_nodes(written: Sequence[draft.NetworkNode], context: Context) -> Outline:
+def schema_of_nodes(written: Sequence[draft.NetworkNode], context: Context) -> DistributionSchema:
     nodes = {node.name: node for node in written}
     parents: dict[str, tuple[str, ...]] = {}
     variables: dict[str, Variable] = {}
@@ -35,7 +37,8 @@ def outline_nodes(written: Sequence[draft.NetworkNode], context: Context) -> Out
         if isinstance(node.body, Expression):
             parents[node.name] = mentioned(node.body, nodes)
         else:
-            parents[node.name] = _parents(node, nodes)
+            read = (*read_by_law(node, nodes, context), *read_by_cells(node, nodes, context))
+            parents[node.name] = tuple(dict.fromkeys((*_parents(node, nodes), *read)))
             variables[node.name] = _variable(node, context)
 
     def fix(node: draft.NetworkNode) -> None:
@@ -51,7 +54,8 @@ def outline_nodes(written: Sequence[draft.NetworkNode], context: Context) -> Out
         _each(fix, equations, context)
         graph = _graph(parents, written)
     in_order = {name: variables[name] for name in nodes}
-    return Outline(in_order, partial(_complete, nodes, in_order, fixed, graph, context), graph=graph)
+    complete = partial(_complete, nodes, in_order, fixed, graph, context)
+    return DistributionSchema(in_order, complete, graph=graph, nodes=lambda: written)
 
 
 def _each(
@@ -86,8 +90,8 @@ def _parents(node: draft.NetworkNode, nodes: Mapping[str, draft.NetworkNode]) ->
 def _variable(node: draft.NetworkNode, context: Context) -> Variable:
     declared = node.outcomes and listed_outcomes(node.outcomes)
     if isinstance(node.body, draft.Table):
-        outcomes = declared or written_outcomes(node.body.cells or (), -1)
-        return Variable(node.name, Column(node.name), outcomes.completed())
+        outcomes = declared or written_outcomes(known_cells(node, context), -1)
+        return Variable(node.name, Column(node.name), outcomes.completed(), ordered=node.ordered)
     assert isinstance(node.body, draft.Law)
     laws = [read_law(cell.value) for cell in node.body.cells]
     for law in laws:
@@ -96,7 +100,7 @@ def _variable(node: draft.NetworkNode, context: Context) -> Variable:
             raise Fault("mixed-laws", message, law.span, "use continuous laws in every row, or discrete ones")
     counts = [outcome_count(law, context) for law in laws]
     own = None if None in counts else Outcomes(map(str, range(max(filter(None, counts))))).completed()
-    if declared and not (own and sorted(declared.keys) == sorted(own.keys)):
+    if node.ordered or (declared and not (own and sorted(declared.keys) == sorted(own.keys))):
         raise Fault("bad-outcomes", "a law says itself what it can be", node.span, 'leave "outcomes" out')
     return Variable(node.name, Column(node.name), own, continuous=laws[0].family.continuous)
 
@@ -126,32 +130,17 @@ def _node(
     variables: Mapping[str, Variable],
     context: Context,
 ) -> Node:
-    own, parents = variables[node.name], [variables[parent.text] for parent in node.parents]
-    size = len(own.outcomes or ())
-    numbers = {parent.name: parent for parent in parents if parent.outcomes is None}
     if isinstance(node.body, draft.Law):
-        for parent in node.parents:
-            if parent.text in numbers:
-                message = (
-                    f"a law can only depend on parents with a list of outcomes, and {parent.text} has none"
-                )
-                hint = f"depend on a node such as high: {{equals: {parent.text} > 2}}"
-                raise Fault("continuous-parent", message, parent.span, hint)
-        rows = rows_of(node, parents, node.body.cells)
-        calls = [bind_law(read_law(only_law(row)), context) for row in rows]
-        return LawNode(node.span, size or None, tuple(parent.name for parent in parents), calls)
+        return bind_law_node(node, variables, context)
+    own, parents = variables[node.name], [variables[parent.text] for parent in node.parents]
     assert isinstance(node.body, draft.Table)
-    counts = {parent.name: parent for parent in parents if isinstance(written[parent.name].body, draft.Law)}
-    if (
-        not numbers
-        and len(counts) == 1
-        and all(len(cell.keys) == len(parents) for cell in node.body.cells or ())
-    ):
-        numbers = counts  # a binomial may head rows, or be read by the cells
-    if len(numbers) > 1:
-        message = f"a pmf can have one continuous parent, and {node.name} has {listing(numbers)}"
-        hint = "compare all but one of them in a node of its own, such as high: {equals: income > 2}"
-        raise Fault("continuous-parent", message, node.span, hint)
-    nested = [parent for parent in parents if parent.name not in numbers]
+    numbers = {name: variables[name] for name in read_by_cells(node, variables, context)}
+    nested = [parent for parent in parents if parent.outcomes is not None]
+    if (cells := known_cells(node, context)) and max(len(cell.keys) for cell in cells) <= len(nested):
+        # A listed parent heads no rows if the cells read it instead, or if it is a count.
+        counts = [parent.name for parent in nested if isinstance(written[parent.name].body, draft.Law)]
+        unnested = [parent.name for parent in nested if parent.name in numbers] or counts
+        nested = [parent for parent in nested if parent.name not in unnested]
+    numbers |= {parent.name: parent for parent in parents if parent not in nested}
     terms = bind_table(node, own, nested, numbers, context)
-    return PmfNode(node.span, size, tuple(parent.name for parent in nested), terms)
+    return PmfNode(node.span, len(own.outcomes or ()), tuple(parent.name for parent in nested), terms)

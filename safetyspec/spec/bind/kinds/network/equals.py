@@ -1,4 +1,4 @@
-"""`equals`: a node that an expression of other nodes fixes."""
+"""Bind `equals`: a node that an expression of other nodes fixes."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -20,11 +20,12 @@ from safetyspec.core.terms import (
     evaluate,
     leaves,
     look_up,
+    reads_only_columns,
 )
 from safetyspec.models.hybrid.nodes import EqualsNode, combinations, reader
 from safetyspec.spec import draft
+from safetyspec.spec.bind.interface import Context
 from safetyspec.spec.bind.kinds.axes import listed_outcomes
-from safetyspec.spec.bind.outline import Context
 from safetyspec.syntax.tree import Expression, Name, walk
 
 # Past these, a number's outcomes are not listed: it can be asked about, but cannot head the rows of a table.
@@ -44,7 +45,8 @@ def bind_equals(
         found = context.variable(node.body, {name: known[name] for name in mentioned(node.body, known)})
     except Fault:  # a bare outcome or a suggestion needs every node, which is too slow to offer each time
         found = context.variable(node.body, known)
-    if found.outcomes is None and not found.dates and (values := _values(found.term, known)):
+    may_be_listed = found.outcomes is None and not found.dates and not node.is_number
+    if may_be_listed and (values := _values(found.term, known)):
         position = _position(found.term, [value.value for value in values])
         found = Variable(node.name, position, Outcomes(map(_spelling, values)))
     if node.outcomes is not None:
@@ -55,7 +57,7 @@ def bind_equals(
 
 
 def _values(term: Term, known: Mapping[str, Variable]) -> list[Constant] | None:
-    """All that a number can be, in ascending order, if that is a short list."""
+    """List all that a number can be, in ascending order, if that is a short list."""
     sizes: dict[str, int] = {}
     stand_ins: dict[Term, Term] = {}
 
@@ -65,7 +67,7 @@ def _values(term: Term, known: Mapping[str, Variable]) -> list[Constant] | None:
         )
 
     def freed(part: Term) -> Term:
-        """With a free variable for each comparison of what has no list of outcomes."""
+        """Put a free variable for each comparison of what has no list of outcomes."""
         if not isinstance(part, Apply):
             if isinstance(part, Column):
                 sizes[part.name] = listed(part)
@@ -78,11 +80,11 @@ def _values(term: Term, known: Mapping[str, Variable]) -> list[Constant] | None:
         return stand_ins[part]
 
     free = freed(term)
-    if not all(isinstance(leaf, Column | Constant) for leaf in leaves(free)):
+    if not reads_only_columns(free):
         return None
     if not 0 < math.prod(sizes.values()) <= _COMBINATIONS:
         return None
-    every = evaluate(free, reader(combinations(sizes))).snapped().reshape(-1)
+    every = evaluate(free, reader(combinations(sizes))).flush_to_zero().reshape(-1)
     every = every[np.argsort(every.value)]
     distinct = every[np.append(True, np.diff(every.value) > every.error[1:] + every.error[:-1])]
     if len(distinct) > _OUTCOMES or not np.isfinite(every.value).all():
@@ -96,13 +98,13 @@ def _spelling(number: Constant) -> str:
 
 
 def _position(term: Term, ascending: Sequence[float]) -> Term:
-    """Which of these values the term is nearest to."""
+    """Build the position of the value that the term is nearest to."""
     edges = [low / 2 + high / 2 for low, high in pairwise(ascending)]
     return apply("bins", term, *edges) if edges else apply("if", apply("=", term, term), 0, 0)
 
 
 def _as_declared(node: draft.NetworkNode, found: Variable, declared: Outcomes) -> Variable:
-    own = Variable(node.name, Column(node.name), declared)
+    own = Variable(node.name, Column(node.name), declared, ordered=node.ordered)
     if found.outcomes is not None:
         codes = [declared.find(name) for name in found.outcomes.names]
         if strays := [f'"{name}"' for name in found.outcomes.names if declared.find(name) is None]:

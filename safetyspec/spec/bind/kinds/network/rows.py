@@ -1,8 +1,8 @@
-"""The rows of a node: one for each combination of its discrete parents."""
+"""Bind the rows of a node: one for each combination of its discrete parents."""
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from itertools import islice, product
 from typing import NamedTuple
 
@@ -10,25 +10,32 @@ from safetyspec.core.diagnostics import Fault, Span, closest, listing
 from safetyspec.core.terms import FALSE, TRUE, Apply, Constant, Term, Variable, apply, minus
 from safetyspec.models.network.plan import check_size
 from safetyspec.spec import draft
+from safetyspec.spec.bind.interface import Context
 from safetyspec.spec.bind.kinds.axes import position
+from safetyspec.spec.bind.kinds.law_call import nodes_read
+from safetyspec.spec.bind.kinds.network.unknown_rows import UnknownCell, is_unknown_row, spelt_out
 from safetyspec.spec.bind.kinds.pmf import bind_pmf, is_rest, place_of_rest
-from safetyspec.spec.bind.outline import Context
+from safetyspec.statistics import STATISTICS
+from safetyspec.statistics.registry import RESERVED
 from safetyspec.syntax.nodes import Scalar
-from safetyspec.syntax.tree import Expression, Name, walk
+from safetyspec.syntax.tree import Expression, Name, Numeral, walk
 
 
-class Row(NamedTuple):
+class ConditionalRow(NamedTuple):
     subject: str  # how a message names it
     cells: Sequence[draft.Cell]
     span: Span
+    condition: str = ""  # the parents' outcomes, in words
 
 
 def _find(key: Scalar, variable: Variable) -> int:
     return position(key, variable.name, variable.outcomes)
 
 
-def rows_of(node: draft.NetworkNode, parents: Sequence[Variable], cells: Sequence[draft.Cell]) -> list[Row]:
-    """In the order of the parents' outcomes."""
+def rows_of(
+    node: draft.NetworkNode, parents: Sequence[Variable], cells: Sequence[draft.Cell]
+) -> list[ConditionalRow]:
+    """Gather a node's cells into rows, in the order of the parents' outcomes."""
     levels = [parent.name for parent in parents] + [node.name] * isinstance(node.body, draft.Table)
     grouped: dict[tuple[int, ...], list[draft.Cell]] = {}
     for cell in cells:
@@ -49,9 +56,14 @@ def rows_of(node: draft.NetworkNode, parents: Sequence[Variable], cells: Sequenc
         hint = "each combination of the parents' outcomes needs its row"
         raise Fault("missing-row", f"{node.name} has no row for {named(codes)}{others}", node.body.span, hint)
     if not parents:
-        return [Row(node.name, cells, node.body.span)]
+        return [ConditionalRow(node.name, cells, node.body.span)]
     return [
-        Row(f"the row of {node.name} for {named(codes)}", found, found[0].keys[len(parents) - 1].span)
+        ConditionalRow(
+            f"the row of {node.name} for {named(codes)}",
+            found,
+            found[0].keys[len(parents) - 1].span,
+            named(codes),
+        )
         for codes, found in sorted(grouped.items())
     ]
 
@@ -64,10 +76,26 @@ def _misnested(node: draft.NetworkNode, levels: Sequence[str], cell: draft.Cell)
     return Fault("wrong-shape", message, cell.value.span, hint)
 
 
-def only_law(row: Row) -> Expression:
+def only_law(row: ConditionalRow) -> Expression:
     if len(row.cells) > 1:
         raise Fault("repeated-row", f"{row.subject} is given twice", row.cells[1].keys[-1].span)
     return row.cells[0].value
+
+
+def read_by_cells(node: draft.NetworkNode, nodes: Container[str], context: Context) -> list[str]:
+    """Name the other nodes that the cells of a pmf read."""
+    if not isinstance(node.body, draft.Table):
+        return []
+    cells = (cell.value for cell in node.body.cells or () if not is_unknown_row(cell, node, context))
+    formulas = (cell for cell in cells if not isinstance(cell, Numeral) and not is_rest(cell))
+    listed = {parent.text for parent in node.parents}
+    read = (name for name in nodes_read(formulas, nodes, context) if name != node.name)
+    return [name for name in read if name in listed or not _is_statistic(name)]
+
+
+def _is_statistic(name: str) -> bool:
+    """Tell whether a word is a statistic by itself, as `recall` is, whatever else has that name."""
+    return name.casefold() in RESERVED and STATISTICS[name.casefold()].is_word
 
 
 def bind_table(
@@ -77,13 +105,13 @@ def bind_table(
     numbers: Mapping[str, Variable],
     context: Context,
 ) -> list[Term]:
-    """The cells, row by row. They may read the parents in `numbers`."""
+    """Bind the cells, row by row. They may read the nodes in `numbers`."""
     assert isinstance(node.body, draft.Table) and own.outcomes is not None
     size = len(own.outcomes)
     if node.body.cells is None:
         check_size(cells := size * math.prod(len(parent.outcomes or ()) for parent in parents))
         return [apply("/", 1, size)] * cells
-    rows = rows_of(node, parents, node.body.cells)
+    rows = rows_of(node, parents, list(spelt_out(node, own, parents, context)))
     placed = [_placed(row, own) for row in rows]
     if node.outcomes is None:
         _check_whole(own, rows, placed)
@@ -92,7 +120,11 @@ def bind_table(
         values, normalize = [cell.value for cell in found.values()], node.body.normalize
         bound: Sequence[Term] = [FALSE] * len(found)
         with context.log.attempt(row.span):
-            if numbers and any(_reads(value, numbers) for value in values):
+            if isinstance(row.cells[0], UnknownCell):
+                given = f" | {row.condition}" if row.condition else ""
+                names = [f"{own.name} = {own.label(code)}{given}" for code in found]
+                bound = context.unknown_pmf(names, values[0].span)
+            elif numbers and any(_reads(value, numbers) for value in values):
                 bound = _bind_formulas(values, row, numbers, normalize, context)
             else:
                 bound = bind_pmf(
@@ -103,7 +135,7 @@ def bind_table(
     return terms
 
 
-def _placed(row: Row, own: Variable) -> dict[int, draft.Cell]:
+def _placed(row: ConditionalRow, own: Variable) -> dict[int, draft.Cell]:
     found: dict[int, draft.Cell] = {}
     for cell in row.cells:
         if found.setdefault(_find(key := cell.keys[-1], own), cell) is not cell:
@@ -111,8 +143,10 @@ def _placed(row: Row, own: Variable) -> dict[int, draft.Cell]:
     return found
 
 
-def _check_whole(own: Variable, rows: Sequence[Row], placed: Sequence[Mapping[int, draft.Cell]]) -> None:
-    """A cell that is left out is how a misspelling looks."""
+def _check_whole(
+    own: Variable, rows: Sequence[ConditionalRow], placed: Sequence[Mapping[int, draft.Cell]]
+) -> None:
+    """Refuse a row that lacks a cell of another, since a misspelt outcome looks like that."""
     uses = Counter(code for found in placed for code in found)
     for row, found in zip(rows, placed, strict=True):
         if len(found) == len(uses):
@@ -133,9 +167,13 @@ def _reads(cell: Expression, numbers: Mapping[str, Variable]) -> bool:
 
 
 def _bind_formulas(
-    cells: Sequence[Expression], row: Row, numbers: Mapping[str, Variable], normalize: bool, context: Context
+    cells: Sequence[Expression],
+    row: ConditionalRow,
+    numbers: Mapping[str, Variable],
+    normalize: bool,
+    context: Context,
 ) -> list[Term]:
-    """Cells that are functions of a parent. The model checks them over all that the parent can be."""
+    """Bind cells that are functions of a parent. The model checks them over all that the parent can be."""
     at = place_of_rest(cells, row.subject, normalize)
     terms = []
     for cell in cells:
@@ -145,22 +183,22 @@ def _bind_formulas(
             terms.append(term)
     if normalize:
         return [apply("/", term, apply("+", *terms)) for term in terms]
-    terms = list(map(_steady, terms))
+    terms = list(map(_stabilised, terms))
     if at is not None:
         terms.insert(at, _complement(apply("+", *terms)))
     return terms
 
 
-def _steady(cell: Term) -> Term:
-    """The same cell, in a form that neither overflows nor cancels in the tails."""
+def _stabilised(cell: Term) -> Term:
+    """Rewrite a cell in a form that neither overflows nor cancels in the tails."""
     match cell:
         case Apply("+", (Constant(1), Apply("neg", (other,)))):
-            return _complement(_steady(other))
+            return _complement(_stabilised(other))
     return apply("/", 1, apply("+", 1, odds)) if (odds := _odds_against(cell)) else cell
 
 
 def _complement(cell: Term) -> Term:
-    """1 − cell. A subtraction would round to 0 where the cell nears 1, though the rest can still occur."""
+    """Build 1 − cell. A subtraction would round to 0 where the cell nears 1, though the rest can occur."""
     match cell:
         case Apply("+", (Constant(1), Apply("neg", (other,)))):
             return other
@@ -170,7 +208,7 @@ def _complement(cell: Term) -> Term:
 
 
 def _odds_against(cell: Term) -> Term | None:
-    """The u for which a logistic cell is 1 / (1 + u), a form in which overflow does no harm."""
+    """Find the u for which a logistic cell is 1 / (1 + u), a form in which overflow does no harm."""
     match cell:
         case Apply("/", (top, Apply("+", (first, second)))) if TRUE in (first, second):
             other = second if first == TRUE else first

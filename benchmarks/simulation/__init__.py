@@ -1,0 +1,1 @@
+"""The populations, cases and samples of `coverage.py`."""

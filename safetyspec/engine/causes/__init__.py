@@ -1,0 +1,1 @@
+"""Find why a requirement stands where it does, for the `explain` command."""

@@ -1,0 +1,1 @@
+"""Put what the engine found into words."""

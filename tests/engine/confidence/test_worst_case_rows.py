@@ -1,0 +1,141 @@
+"""Bounds on small samples, where the worst-case unit matters, against numerical derivatives of peers."""
+
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import optimize, special, stats
+
+from tests.support import results
+
+random = np.random.default_rng(21)
+TRUTH = random.choice([2, 3, 5], 64)
+GUESS = np.where(random.random(64) < 0.6, TRUTH, random.choice([2, 3, 5], 64))
+PAIRS, CLUSTERS = np.column_stack([TRUTH, GUESS]), np.arange(64) // 2
+CELLS, CORNERS = list(product([2, 3, 5], repeat=2)), list(product([2, 5], repeat=2))
+
+
+def padded_bounds(statistic, rows, units, phantoms):
+    """Add each phantom as a unit, fit Pearson III to the units' influences, and keep the widest bounds."""
+    ends = []
+    for phantom in phantoms:
+        x, y = np.vstack([rows, phantom]).T
+        weights, unit = np.append(np.ones(len(rows)), np.bincount(units).max()), np.append(units, -1)
+        steps = [1e-5 * weights * (unit == each) for each in np.unique(unit)]
+        influence = np.array([statistic(x, y, weights + s) - statistic(x, y, weights - s) for s in steps])
+        influence, n = influence / 2e-5, len(steps)
+        variance = (influence**2).sum() * n / (n + 1)
+        skew = 2 * (influence**3).sum() * n**2 / ((n + 1) * (n + 2)) / variance**1.5
+        ends += list(stats.pearson3.ppf([0.05, 0.95], skew, statistic(x, y, weights), variance**0.5))
+    return min(ends), max(ends)
+
+
+def intervals(folder, rows, units, *statistics, **keys):
+    pd.DataFrame({"x": rows[:, 0], "y": rows[:, 1], "unit": units}).to_csv(folder / "rows.csv", index=False)
+    sample = {"data": str(folder / "rows.csv"), "confidence": "95%", "label": "x", **keys}
+    found = results({"distributions": {"d": sample}}, *(f"{each} >= 0.01" for each in statistics))
+    return [each.interval for each in found]
+
+
+def covariance(x, y, w):
+    return np.average(x * y, weights=w) - np.average(x, weights=w) * np.average(y, weights=w)
+
+
+def correlation(x, y, w):
+    return covariance(x, y, w) / np.sqrt(covariance(x, x, w) * covariance(y, y, w))
+
+
+def confusion(x, y, w):
+    return np.einsum("i,ij,ik->jk", w / w.sum(), x[:, None] == [2, 3, 5], y[:, None] == [2, 3, 5])
+
+
+def kappa(x, y, w):
+    p = confusion(x, y, w)
+    return 1 - (1 - p.trace()) / (1 - p.sum(0) @ p.sum(1))
+
+
+def macro(axis):
+    return lambda *rows: np.mean(confusion(*rows).diagonal() / confusion(*rows).sum(axis))
+
+
+def spearman(x, y, w):
+    return correlation(*(np.sign(each[:, None] - each) @ w for each in (x, y)), w)
+
+
+OF_UNITS = {
+    "var(x)": (lambda x, y, w: covariance(x, x, w), [(2, 2), (5, 5), (TRUTH.mean(), 2)]),
+    "cov(x, y)": (covariance, CORNERS),
+    "corr(x, y)": (correlation, CORNERS),
+    "r2": (lambda x, y, w: 1 - np.average((x - y) ** 2, weights=w) / covariance(x, x, w), CORNERS),
+    "kappa": (kappa, CELLS),
+    "recall(average = macro)": (macro(1), CELLS),
+    "precision(average = macro)": (macro(0), CELLS),
+}
+OF_ROWS = OF_UNITS | {"spearman(x, y)": (spearman, list(product([1, 6], repeat=2)))}
+
+
+@pytest.mark.parametrize(
+    ("statistics", "units"), [(OF_ROWS, np.arange(64)), (OF_UNITS, CLUSTERS)], ids=["rows", "clusters"]
+)
+def test_a_smooth_statistic_has_the_widest_bound_of_its_phantoms(tmp_path, statistics, units):
+    keys = {"prediction": "y", "variables": {"x": [2, 3, 5], "y": [2, 3, 5]}}
+    keys |= {"cluster": "unit"} if units is CLUSTERS else {}
+    found = dict(zip(statistics, intervals(tmp_path, PAIRS, units, *statistics, **keys), strict=True))
+    assert found == {
+        text: pytest.approx(padded_bounds(statistic, PAIRS, units, phantoms), rel=1e-5)
+        for text, (statistic, phantoms) in statistics.items()
+    }
+
+
+@pytest.mark.parametrize(("average", "mistake"), [("recall", (2, 5)), ("precision", (5, 2))])
+@pytest.mark.parametrize("count", [4, 5])
+def test_a_macro_average_needs_five_rows_of_each_class(tmp_path, average, mistake, count):
+    rows = np.repeat([(2, 2), (3, 3), mistake, (5, 5)], [20, 20, 9, count], axis=0)
+    keys = {"prediction": "y", "variables": {"x": [2, 3, 5], "y": [2, 3, 5]}}
+    ((low, _),) = intervals(tmp_path, rows, np.arange(len(rows)), f"{average}(average = macro)", **keys)
+    assert (low > 0) == (count == 5)
+
+
+def scored(rows):
+    random = np.random.default_rng(rows)
+    score = random.choice([0.2, 0.3, 0.5, 0.7, 0.8], rows)
+    return np.column_stack([random.random(rows) < score, score])
+
+
+RANKED = {
+    "positives throughout": scored(40),
+    "positives at the top": np.array([(label * (score >= 0.7), score) for label, score in scored(40)]),
+    "rare positives in one tie": np.repeat([(1, 0.8), (0, 0.8), (0, 0.2)], [6, 6, 60], axis=0),
+}
+
+
+@pytest.mark.parametrize("rows", RANKED.values(), ids=RANKED)
+def test_average_precision_has_a_phantom_ranked_first_or_last(tmp_path, rows):
+    def average_precision(label, score, w):
+        flagged = score[:, None] <= score
+        return np.average(flagged @ (w * label) / (flagged @ w), weights=w * label)
+
+    units = np.arange(len(rows))
+    expected = padded_bounds(average_precision, rows, units, [(1, 1), (1, 0), (0, 1)])
+    assert intervals(tmp_path, rows, units, "average_precision", score="y") == [pytest.approx(expected)]
+
+
+def test_the_calibration_slope_has_a_phantom_below_and_a_standard_error_above(tmp_path):
+    def fit(label, score, w):
+        design = np.column_stack([np.ones(len(score)), special.logit(score)])
+        found = optimize.root(lambda b: (w * (label - special.expit(design @ b))) @ design, [0, 1], tol=1e-13)
+        p = special.expit(design @ found.x)
+        bread = np.linalg.inv(design.T * (w * p * (1 - p)) @ design)
+        sandwich = bread @ (design.T * (w * (label - p) ** 2) @ design) @ bread
+        return found.x[1], max(bread[1, 1], sandwich[1, 1]) ** 0.5
+
+    rows, units = scored(200), np.arange(200)
+    keys = {"score": "y", "variables": {"y": {"between": [0.1, 0.9]}}}
+    low, _ = padded_bounds(lambda *rows: fit(*rows)[0], rows, units, [(1, 0.1), (0, 0.9)])
+    slope, error = fit(*rows.T, np.ones(200))
+    (found,) = intervals(tmp_path, rows, units, "calibration_slope", **keys)
+    assert found == pytest.approx((low, slope + stats.norm.ppf(0.95) * error), rel=1e-4)
+    rare = np.column_stack([units < 9, rows[:, 1]])
+    for few in (rows[1:], rare):
+        assert intervals(tmp_path, few, units[: len(few)], "calibration_slope", **keys) == [(-np.inf, np.inf)]
