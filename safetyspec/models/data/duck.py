@@ -33,6 +33,7 @@ _UNWANTED_OPTIMIZERS = {
     "filter_pullup",  # turns joins into cross products, which only the pushdown would turn back
     "join_order",  # every join here has its small table on the right already
     "build_side_probe_side",
+    "statistics_propagation",  # trusts a Parquet file's statistics, which leave out NaN and may be wrong
     "common_subplan",  # keeps rows in memory that are cheaper read twice
     "type_pushdown",  # makes TRY_CAST on a CSV column raise
     "partial_aggregate_pushdown",  # writes shared subexpressions out in full, which doubles at each level

@@ -5,6 +5,7 @@ from datetime import datetime
 from io import BytesIO
 
 import duckdb
+import numpy as np
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -72,3 +73,25 @@ def test_a_broken_file_is_named(tmp_path, read, spoil):
     paths[1].write_bytes(spoil(paths[1].read_bytes()))
     with pytest.raises(Fault, match=r"1\.parquet is not a whole Parquet file"):
         read(paths)
+
+
+@pytest.mark.parametrize("kind", ["float64", "float32"])
+def test_a_nan_is_missing_although_the_statistics_leave_it_out(tmp_path, load, kind):
+    scores = np.random.default_rng(0).random(9_000).astype(kind)
+    scores[8_000] = np.nan
+    pq.write_table(pa.table({"x": scores}), tmp_path / "rows.parquet")
+    with pytest.raises(Fault, match="1 missing cell, on row 8001"):
+        rows = load(["rows.parquet"], "x")
+        rows.ask("expect", [rows.variables["x"].term])
+
+
+def test_wrong_statistics_change_no_count(tmp_path, load):
+    written = BytesIO()
+    pq.write_table(pa.table({"x": np.arange(9_000) % 3 * 1000}), written)
+    footer = len(written.getvalue()) - 8 - int.from_bytes(written.getvalue()[-8:-4], "little")
+    body, tail = written.getvalue()[:footer], written.getvalue()[footer:]
+    (file := tmp_path / "rows.parquet").write_bytes(
+        body + tail.replace((2000).to_bytes(8, "little"), bytes(8))
+    )
+    assert pq.read_metadata(file).row_group(0).column(0).statistics.max == 0
+    assert load(["rows.parquet"], "x").tally("x") == {"0": 3_000, "1000": 3_000, "2000": 3_000}
