@@ -14,9 +14,10 @@ def holds(block: bytes, word: bytes) -> bool:
     starts = len(block) - len(word) + 1
     if starts <= 0 or not all(octet in block for octet in word):
         return False
-    octets, found = np.frombuffer(block, np.uint8), np.ones(starts, bool)
-    for offset, octet in enumerate(word):
-        found &= octets[offset : offset + starts] == octet
+    octets = np.frombuffer(block, np.uint8)
+    found = octets[:starts] == word[0]
+    for offset in range(len(word) - 1, 0, -1):
+        found &= octets[offset : offset + starts] == word[offset]
         if not found.any():
             return False
     return True

@@ -66,7 +66,7 @@ def blocks(path: Path, skip: int = 0) -> Iterator[bytes]:
     with path.open("rb") as file:
         for _ in range(skip):
             file.readline()
-        while block := file.read(60_000):
+        while block := file.read(120_000):
             yield block + file.readline(LONGEST_ROW)
 
 
