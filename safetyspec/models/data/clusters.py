@@ -1,6 +1,7 @@
 """Validate the clusters that a spec declares, and detect those that it may have forgotten."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import filterfalse
 from typing import NamedTuple
 
 from safetyspec.core.diagnostics import Fault, listing
@@ -73,7 +74,7 @@ def repeated(
     One with fewer than `least` values is taken for a category, unless it names the prompts of a known log.
     """
     prompt = repeats.prompt_column(dataset.source)
-    for name in names:
+    for name in filterfalse(dataset.source.is_unique, names):
         counts = _count_keys(dataset, name, _in_every_world(dataset, where))
         if (name == prompt or counts["in_file"] >= least) and counts["kept_keys"] < counts["kept_rows"]:
             yield counts["kept_keys"], counts["kept_rows"], name

@@ -1,10 +1,10 @@
 """A source and those joined to it, as one source in which a joined column has its prefix."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from safetyspec.core.diagnostics import Fault, listing
-from safetyspec.models.data.duck import DuckDB
+from safetyspec.core.interval import Array
 from safetyspec.models.data.joins import Join, SideColumn
 from safetyspec.models.data.source import DataSource, Field, LocatedCell, Part, identity
 from safetyspec.models.data.spellings import Mark
@@ -13,20 +13,15 @@ from safetyspec.models.data.spellings import Mark
 class JoinedSource(DataSource):
     def __init__(self, join: Join, is_wanted: Callable[[str], bool]) -> None:
         """Store the wanted columns. If another is read after all, a second join stores them all."""
-        main = join.sources[0]
-        assert isinstance(main.engine, DuckDB)
-        self._join, self._table = join, main.engine.new_name()
+        self._join, main = join, join.sources[0]
         self._prefixes = ["", *(f"{each.prefix}." for each in join.joined)]
         self._columns = self._by_identity()
         self._stored = [column for key, column in self._columns.items() if is_wanted(key)]
-        join.create(self._table, self._stored)
-        parts = [part for source in join.sources for part in source.parts]
+        join.create(self._stored)
         whole = Part(
             listing(source.label for source in join.sources),
-            self._table,
+            join.view,
             tuple(map(self._field, self._columns.values())),
-            empty_rows=sum(part.empty_rows for part in parts),
-            mentions_totals=lambda: any(part.mentions_totals and part.mentions_totals() for part in parts),
             fetch=self._fetch,
         )
         super().__init__(main.engine, main.label, [whole])
@@ -57,8 +52,19 @@ class JoinedSource(DataSource):
 
     def _fetch(self, names: Iterable[str]) -> None:
         if not set(self._stored).issuperset(map(self._column, names)):
-            self._join.store(self._table, list(self._columns.values()))
+            self._join.store(list(self._columns.values()))
             self._stored = list(self._columns.values())
+
+    @property
+    def files(self) -> Sequence[Part]:
+        return [part for source in self._join.sources for part in source.files]
+
+    def is_unique(self, name: str) -> bool:
+        return self._join.is_unique(self._column(name))
+
+    def tally(self, names: Sequence[str], query: Callable[[str], str]) -> dict[str, Array]:
+        stored = replace(self.parts[0], table=self._join.table, times="times")
+        return self.engine.run(query(self.relation(names, stored)))
 
     def origin(self, name: str) -> DataSource:
         return self._join.sources[self._column(name).side]

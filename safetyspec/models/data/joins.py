@@ -2,16 +2,19 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from itertools import starmap
+from math import prod
 from typing import Literal, NamedTuple
 
 from safetyspec.core.diagnostics import Fault, Span, listing, located
 from safetyspec.core.figures import counted
 from safetyspec.core.records import record
-from safetyspec.models.data import keys
+from safetyspec.models.data import keys, profile
 from safetyspec.models.data.columns import quoted
+from safetyspec.models.data.duck import DuckDB
 from safetyspec.models.data.engine import Unreadable, commas
 from safetyspec.models.data.parsers import Conventions
-from safetyspec.models.data.source import DataSource, spelled
+from safetyspec.models.data.source import DataSource, Part, spelled
 from safetyspec.models.data.spellings import Mark
 
 _KEEP = '"unmatched: missing" keeps such rows, with the other file\'s cells missing'
@@ -37,17 +40,22 @@ class SideColumn(NamedTuple):
 class Join:
     """Hash joins of a main source with others. Each row of the main source has at most one partner in each.
 
-    The table has `has0`, `has1`, …, which are NULL where a row has nothing from that side.
+    The `view` has the joined rows, and the `table` behind it has the number of `times` that each of its
+    own occurs. Both have `has0`, `has1`, …, which are NULL where a row has nothing from that side.
     """
 
     def __init__(self, main: DataSource, joined: Sequence[Joined], conventions: Conventions) -> None:
-        self._conventions, self._engine = conventions, main.engine
+        engine = main.engine
+        assert isinstance(engine, DuckDB)
+        self._conventions, self._engine = conventions, engine
         # Those that add rows come first, so that the others find partners for these rows too.
         self.joined = sorted(joined, key=lambda each: each.unmatched != "missing")
         self.sources = [main, *(each.source for each in self.joined)]
         main_keys = dict.fromkeys(name for each in self.joined for name in each.on)
         self._keys = [list(main_keys), *(list(each.on.values()) for each in self.joined)]
         self._sizes: list[int] = []  # of the sources
+        self._is_one_to_one = False
+        self.table, self.view = engine.new_name(), engine.new_name()
 
     def cell(self, column: SideColumn) -> str:
         """Name a column in the table."""
@@ -56,9 +64,14 @@ class Join:
     def instant(self, column: SideColumn) -> str | None:
         return self.sources[column.side].instant(column.name) and f"i{self.cell(column)}"
 
-    def create(self, table: str, columns: Sequence[SideColumn]) -> None:
+    def is_unique(self, column: SideColumn) -> bool:
+        return self._is_one_to_one and self._keys[column.side] == [column.name]
+
+    def create(self, columns: Sequence[SideColumn]) -> None:
         """Store the joined rows, and raise for a key that is missing or repeated, or lacks a partner."""
-        if self._store_one_to_one(table, columns):
+        joined_parts = self._parts if self._store_unchecked(columns) else None
+        self._is_one_to_one = joined_parts is not None and self._pairs_all_rows()
+        if self._is_one_to_one:
             return
         self._sizes = [
             self._count(source, names) for source, names in zip(self.sources, self._keys, strict=True)
@@ -66,16 +79,23 @@ class Join:
         for side, each in enumerate(self.joined, 1):
             with located(each.span):
                 self._refuse_repeats(side)
-        self.store(table, columns)
+        if joined_parts != self._parts:  # counting mends files
+            self.store(columns)
         for side, each in enumerate(self.joined, 1):
             with located(each.span):
-                self._refuse_unmatched(table, side, each)
+                self._refuse_unmatched(side, each)
 
-    def store(self, table: str, columns: Sequence[SideColumn], limit: str = "") -> None:
-        cells = map(self.cell, columns)
-        selected = commas(self._flags, cells, filter(None, map(self.instant, columns)))
-        rows = f"SELECT {selected} FROM {self._relation(columns)} {limit}"
-        self._engine.run(f"CREATE OR REPLACE TEMPORARY TABLE {table} AS {rows}")
+    def store(self, columns: Sequence[SideColumn], limit: str = "") -> None:
+        """Store the joined rows. If few of them differ, store each once."""
+        is_tallied = self._have_few_combinations(columns)
+        selected = commas(self._flags, map(self.cell, columns), filter(None, map(self.instant, columns)))
+        rows = f"(SELECT {selected} FROM {self._relation(columns)} {limit})"
+        if is_tallied:
+            stored, view = f"count(*) AS times FROM {rows} GROUP BY ALL", _repeated(self.table)
+        else:
+            stored, view = f"1::TINYINT AS times FROM {rows}", self.table
+        self._engine.run(f"""CREATE OR REPLACE TEMPORARY TABLE {self.table} AS SELECT *, {stored};
+            CREATE OR REPLACE TEMPORARY VIEW {self.view} AS SELECT {selected} FROM {view}""")
         for source, size in zip(self.sources, self._sizes, strict=False):
             source.confirm(size)  # raises if a file has changed since it was counted
 
@@ -83,22 +103,52 @@ class Join:
     def _flags(self) -> list[str]:
         return [f"has{side}" for side in range(len(self.sources))]
 
-    def _store_one_to_one(self, table: str, columns: Sequence[SideColumn]) -> bool:
-        """Join sources of one size, and tell whether the result has that size and no row without a partner.
+    @property
+    def _parts(self) -> list[Part]:
+        return [part for source in self.sources for part in source.parts]
+
+    def _have_few_combinations(self, columns: Sequence[SideColumn]) -> bool:
+        """Guess from the first rows of large sources. A wrong guess costs only time."""
+
+        def combinations(side: int, source: DataSource) -> float:
+            names = [column.name for column in columns if column.side == side]
+            cells = commas(["one"], map(source.alias, names), filter(None, map(source.instant, names)))
+            query = f"SELECT count(*) AS n FROM (SELECT DISTINCT {cells} FROM (FROM {{}} LIMIT {most}))"
+            return float(source.scan(names, query.format, most)["n"][0])
+
+        most = profile.SAMPLE
+        is_large = (self.sources[0].estimated() or 0) >= most
+        return is_large and prod(starmap(combinations, enumerate(self.sources))) <= profile.FEW
+
+    def _store_unchecked(self, columns: Sequence[SideColumn]) -> bool:
+        """Join the sources while their rows are being counted, and tell whether the result is whole."""
+        sizes = [source.estimated() for source in self.sources]
+        if None not in sizes:
+            limit = 2 * sum(filter(None, sizes))  # repeated keys could give the product of the sizes
+            with suppress(Unreadable):  # a scan of the source alone mends it, or says where it is broken
+                self.store(columns, f"LIMIT {limit}")
+                return self._rows("true") < limit
+        return False
+
+    def _pairs_all_rows(self) -> bool:
+        """Tell whether full joins gave as many rows as each source has, and none without a partner.
 
         If so, no key is missing or repeated, and the usual join needs no other scan to show it.
         """
-        size, *others = (source.counted() for source in self.sources)
-        if size is None or set(others) != {size} or any(each.unmatched == "lookup" for each in self.joined):
+        if any(each.unmatched == "lookup" for each in self.joined):
             return False
-        with suppress(Unreadable):  # a scan of the source alone mends it, or says where it is broken
-            self.store(table, columns, f"LIMIT {size + 1}")  # repeated keys could give size² rows
-            counts = commas(f"count({flag}) AS {flag}" for flag in self._flags)
-            found = self._engine.run(f"SELECT count(*) AS n, {counts} FROM {table}")
-            if all(count[0] == size for count in found.values()):
-                self._sizes = [size] * len(self.sources)
-                return all(source.confirm(size) for source in self.sources)
-        return False
+        size = self._rows("true")
+        if any(source.counted() != size for source in self.sources) or not size:
+            return False
+        if self._rows(" AND ".join(self._flags)) < size:
+            return False
+        self._sizes = [size] * len(self.sources)
+        return all(source.confirm(size) for source in self.sources)
+
+    def _rows(self, test: str) -> int:
+        """Count the stored rows that pass a test."""
+        query = f"SELECT coalesce(sum(times), 0) AS n FROM {self.table} WHERE {test}"
+        return int(self._engine.run(query)["n"][0])
 
     def _count(self, source: DataSource, names: Sequence[str]) -> int:
         """Count a source's rows, once all of them can be read and have their keys."""
@@ -127,19 +177,19 @@ class Join:
         hint = 'a joined file has one row for each key: remove the repeats, or add a column to "on"'
         raise Fault("repeated-key", message, hint=hint)
 
-    def _refuse_unmatched(self, table: str, side: int, joined: Joined) -> None:
+    def _refuse_unmatched(self, side: int, joined: Joined) -> None:
         if joined.unmatched == "missing":
             return
-        if alone := self._alone(table, 0, side):
+        if alone := self._alone(0, side):
             raise Fault("unmatched-rows", alone, hint=f"add them to {joined.source.label}; {_KEEP}")
-        if joined.unmatched == "error" and (alone := self._alone(table, side, 0)):
+        if joined.unmatched == "error" and (alone := self._alone(side, 0)):
             hint = f'were these cases skipped? {_KEEP}, and "unmatched: lookup" allows spare rows'
             raise Fault("unmatched-rows", alone, hint=hint)
 
-    def _alone(self, table: str, side: int, other: int) -> str | None:
+    def _alone(self, side: int, other: int) -> str | None:
         """Describe the rows of one side that have no partner in another, if there are any."""
         test = f"has{side} AND has{other} IS NULL"
-        if not (count := int(self._engine.run(f"SELECT count(*) AS n FROM {table} WHERE {test}")["n"][0])):
+        if not (count := self._rows(test)):
             return None
         names = self._key_names(side)
         key = commas(names)
@@ -193,3 +243,9 @@ class Join:
             kind = "LEFT" if joined.unmatched == "lookup" else "FULL"
             rows = f"(SELECT {selected} FROM {rows} {kind} JOIN {self._side(side, columns)} ON {equal})"
         return rows
+
+
+def _repeated(table: str) -> str:
+    """Repeat each row `times` times, in two steps so that no list is long."""
+    runs = f"(SELECT *, unnest(range(times, 0, -256)) AS remaining FROM {table})"
+    return f"(SELECT *, unnest(range(least(remaining, 256))) FROM {runs})"

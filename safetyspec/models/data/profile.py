@@ -174,7 +174,7 @@ class Profile:
         alias, floor = self.source.alias, self.source.engine.floor
         values = {f"v{alias(name)}": parser.number for name, parser in parsers.items() if parser.number}
         keys = {f"k{alias(name)}": parser.key for name, parser in parsers.items()}
-        totals = {"n": "count(*)"} | {alias(name): spelled(f"k{alias(name)}") for name in cubed}
+        totals = {"n": "sum(one)"} | {alias(name): spelled(f"k{alias(name)}") for name in cubed}
         for each in map(alias, numbers):
             totals |= {each: f"k{each}", f"part{each}": f"max(v{each} - {floor(f'v{each}')})"}
             totals |= {f"low{each}": f"min(v{each})", f"high{each}": f"max(v{each})"}
@@ -193,7 +193,7 @@ class Profile:
             table = f"({cells} FROM {parsed(rows, parsers.values())})"
             return f"SELECT {aliased(totals)} FROM {table} {groups} LIMIT {CUBE + 1}"
 
-        found = self.source.scan(list(parsers), query)
+        found = self.source.tally(list(parsers), query)
         if len(found["n"]) > CUBE:
             return None
         ranges = {name: (found[f"low{alias(name)}"], found[f"high{alias(name)}"]) for name in numbers}

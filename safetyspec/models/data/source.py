@@ -54,6 +54,7 @@ class Part:
     fields: tuple[Field, ...]
     place: Callable[[int], str] = "row {}".format  # from a row's position
     position: str | None = None  # if the table holds it
+    times: str = "1"  # how many rows each row of the table stands for
     together: str | None = None  # one table for this file and all others that have the same here
     # Writes a table that is quicker to open, and has at least so many first rows of `together` or `table`.
     leading: Callable[[int], str | None] = lambda rows: None
@@ -61,6 +62,7 @@ class Part:
     decimal_commas: bool = False  # whether those who save such a file tend to write them
     # Of a file: counts them apart from any scan, and gives None if the engine cannot be trusted with it.
     rows: Callable[[], int | None] | None = None
+    about: Callable[[], int] | None = None  # estimates them, where that count has to be waited for
     # For when the engine cannot read it: a copy that it can read, or else a fault that says where and why.
     mend: Callable[[], "Part"] | None = None
     empty_rows: int = 0  # how many rows of nothing but delimiters were skipped
@@ -104,6 +106,15 @@ class DataSource:
     @property
     def usual_mark(self) -> "Mark":
         return "," if any(part.decimal_commas for part in self.parts) else "."
+
+    @property
+    def files(self) -> Sequence[Part]:
+        """List the files or tables that the rows come from."""
+        return self.parts
+
+    def is_unique(self, name: str) -> bool:
+        """Tell whether it is known already that no two rows share a column's key."""
+        return False
 
     def origin(self, name: str) -> "DataSource":
         """Return the source that a column comes from, which is another if it was joined."""
@@ -157,7 +168,8 @@ class DataSource:
             return f"CAST({(fields and fields[0].instant) or 'NULL'} AS DOUBLE) AS {self.instant(name)}"
 
         part.fetch(types)
-        return commas(["1 AS one"], starmap(cell, types.items()), map(instant, filter(self.instant, types)))
+        instants = map(instant, filter(self.instant, types))
+        return commas([f"{part.times} AS one"], starmap(cell, types.items()), instants)
 
     def scan(self, names: Sequence[str], query: Callable[[str], str], most: int = 0) -> dict[str, Array]:
         """Run a query on the relation of some columns. `most` promises that it reads only so many rows."""
@@ -170,9 +182,18 @@ class DataSource:
                 raise
         return self.engine.run(query(self.relation(names)))
 
+    def tally(self, names: Sequence[str], query: Callable[[str], str]) -> dict[str, Array]:
+        """Run a query that counts by `sum(one)`, so that equal rows may come as one."""
+        return self.scan(names, query)
+
     def counted(self) -> int | None:
         """Return the number of rows, if it is known without a scan."""
         counts = [part.rows() if part.rows else None for part in self.parts]
+        return None if None in counts else sum(filter(None, counts))
+
+    def estimated(self) -> int | None:
+        """Estimate the number of rows, if that takes no scan and no wait."""
+        counts = [count() if (count := part.about or part.rows) else None for part in self.parts]
         return None if None in counts else sum(filter(None, counts))
 
     def confirm(self, rows: int) -> bool:

@@ -73,14 +73,14 @@ def _is_suspect(dataset: Dataset) -> bool:
     seen, source = dataset.profile, dataset.source
     if any(map(_holds_label, seen.spellings())):
         return True
-    if any(part.mentions_totals and part.mentions_totals() for part in source.parts):
+    if any(part.mentions_totals and part.mentions_totals() for part in source.files):
         return True
     unread = (name for name in source.names.values() if name not in seen.samples)
     if not any(source.type(name) == "STRING" for name in unread):
         return False
     is_cheap = seen.rows < profile.SAMPLE and source.engine.position() is not None
-    is_cheap &= not any(part.is_remote for part in source.parts)
-    return (is_cheap or dataset.mass != TRUE) and not all(part.mentions_totals for part in source.parts)
+    is_cheap &= not any(part.is_remote for part in source.files)
+    return (is_cheap or dataset.mass != TRUE) and not all(part.mentions_totals for part in source.files)
 
 
 class _Sums(NamedTuple):

@@ -176,3 +176,51 @@ def test_a_joined_column_does_not_excuse_its_namesake_of_tallies(run):
 def test_a_joined_file_cannot_have_the_name_of_a_distribution(run):
     report = run("d: {data: other.csv, on: id}", "E(d.x)", other="id,x\na,7\nb,7\nc,7\n")
     assert [each.code for each in errors(report)] == ["repeated-name"]
+
+
+@pytest.mark.parametrize("unmatched", ["error", "lookup", "missing"])
+def test_equal_rows_that_are_stored_once_count_as_in_pandas(run, queries, unmatched):
+    random, size = np.random.default_rng(0), 6_000
+    main = pd.DataFrame(
+        {"id": range(size), "x": random.integers(0, 3, size), "w": random.integers(1, 4, size)}
+    )
+    ids = random.permutation(size + 10 * (unmatched != "error"))
+    other = pd.DataFrame({"id": ids, "y": random.choice([0, 2.5, 7], len(ids))})
+    merged = main.merge(other)
+    join = f"o: {{data: other.csv, on: id, unmatched: {unmatched}}}"
+    claims = "count(x >= 0)", "E(x * o.y)", "quantile(x + o.y, 0.5)"
+    found = values(run(join, *claims, keys="missing: drop, weight: w", main=main, other=other))
+    median = (merged.x + merged.y).repeat(merged.w).quantile(0.5, interpolation="lower")
+    assert found == pytest.approx([size, np.average(merged.x * merged.y, weights=merged.w), median])
+    assert sum("count(*) AS times" in query for query in queries) == 1
+
+
+def test_a_column_that_starts_constant_is_still_read_whole(run):
+    x = np.concatenate([np.zeros(6_000), np.random.default_rng(0).random(6_000)])
+    main = pd.DataFrame({"id": range(len(x)), "x": x})
+    found = values(run(ON_ID, "count", "E(x)", "P(x > 0.5)", main=main, other=main[::-1]))
+    assert found == pytest.approx([len(x), x.mean(), (x > 0.5).mean()])
+
+
+def test_no_row_is_lost_where_the_first_lines_are_far_longer_than_the_rest(run):
+    main = pd.DataFrame({"id": range(5_000), "note": ["long " * 40_000] * 6 + [""] * 4_994})
+    main["x"] = main.id % 2
+    other = "x,y\n0,1\n1,3\n"
+    join = "o: {data: other.csv, on: x, unmatched: lookup}"
+    assert values(run(join, "count", "E(o.y)", main=main, other=other)) == [5_000, 2]
+
+
+IDS = {"one to one": (range(60), []), "many to one": ([*range(60)] * 2, ["repeated-id"])}
+
+
+@pytest.mark.parametrize(("ids", "codes"), IDS.values(), ids=IDS)
+def test_confidence_notices_a_repeated_key(run, ids, codes):
+    main, other = pd.DataFrame({"id": ids, "x": 1}), pd.DataFrame({"id": range(60), "y": 1})
+    report = run(ON_ID, "P(x)", keys="confidence: 95%", main=main, other=other)
+    assert [each.code for each in errors(report)] == codes
+
+
+def test_a_row_of_totals_is_noticed_by_its_key(run):
+    rows = pd.DataFrame({"id": ["a", "b", "c", "Total"], "x": [1, 2, 4, 7]})
+    (error,) = errors(run(ON_ID, "E(x)", data={"d": rows, "d.o": rows}))
+    assert error.code == "total-row"

@@ -27,7 +27,7 @@ from safetyspec.models.data.source import Part
 _NEWLINE, _QUOTE = b'\n"'
 _HEAD_CHARACTERS = 4_000_000
 _LEADING_BYTES = 2**20
-_BUFFER = 8_000_000  # bytes; a quarter of the default, which a look at the first rows would fill in vain
+_BUFFER = 2**21  # bytes; about the least that DuckDB allows, which shares a file most evenly among threads
 _LARGE = 1_000_000  # bytes
 _BLANK_LINE = (b"\n\n", b"\n\r\n")
 
@@ -57,6 +57,11 @@ def open_delimited(path: Path, label: str, layout: Layout, hints: Hints, engine:
             copy = _first_lines(path, layout.above + rows, engine)
         return scan([copy], layout, engine) if copy else None
 
+    def about() -> int:
+        with text.opening(path, label):
+            start = text.head(path, _LEADING_BYTES)
+            return start.count(b"\n") * path.stat().st_size // max(len(start), 1)
+
     if layout.delimiter == " " or not layout.delimiter.isascii():
         return tidied()
     lines_below = _counter(path, layout)
@@ -66,6 +71,7 @@ def open_delimited(path: Path, label: str, layout: Layout, hints: Hints, engine:
         leading=leading,
         place=lambda row: f"line {row + layout.above}",
         rows=lambda: lines_below().rows,
+        about=about,
         mend=tidied,
         mentions_totals=lambda: lines_below().mentions_totals,
     )

@@ -157,7 +157,7 @@ def schema(declared: draft.Distribution, context: Context) -> DistributionSchema
         distribution.repeats = repeats.find(dataset, where)
         if data.missing == "unknown":
             distribution.unknown_cells = frozenset(_imputable(dataset, wanted))
-        if skipped := sum(part.empty_rows for part in source.parts):
+        if skipped := sum(part.empty_rows for part in source.files):
             distribution.cautions = (f"skipped in {source.label}: {counted(skipped, 'empty row')}",)
         return distribution
 
@@ -177,10 +177,9 @@ def schema(declared: draft.Distribution, context: Context) -> DistributionSchema
 
 
 def named_columns(data: draft.Data) -> list[str]:
-    """List the columns that keys name outside any expression."""
-    keys = (own for entry in data.join for own, _ in entry.on)
+    """List the columns that are read although no expression names them."""
     cluster = data.cluster.by if data.cluster else ()
-    return [each.text for each in (data.count, data.weight, *keys, *cluster) if each]
+    return [each.text for each in (data.count, data.weight, *cluster) if each]
 
 
 @lru_cache(8)  # most distributions of a spec have the same
