@@ -3,11 +3,11 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, nullcontext
 from functools import cached_property
-from glob import escape
+from glob import escape, has_magic
 from hashlib import sha256
 from itertools import count
 from pathlib import Path
@@ -54,6 +54,7 @@ class DuckDB(Engine):
         )
         self._serial: Iterator[int] = host._serial if host else count()
         self._loaded: set[str] = set()
+        self._files: dict[Path, str] = {}  # each with its name for DuckDB
 
     @cached_property
     def connection(self) -> duckdb.DuckDBPyConnection:
@@ -75,20 +76,23 @@ class DuckDB(Engine):
         return self._scratch / self.new_name()
 
     def file_name(self, file: Path) -> str:
-        """Return a name by which DuckDB can open a file."""
-        name = str(file) if file.is_absolute() else os.path.join(os.getcwd(), file)  # noqa: PTH109, PTH118 - quicker
-        if not _UNQUOTABLE.search(name.replace(os.sep, "/")):
-            return name
-        (link := self.new_file()).symlink_to(name)
-        return str(link)
+        """Return the name by which DuckDB opens a file."""
+        if (name := self._files.get(file)) is None:
+            name = str(file) if file.is_absolute() else self._working_folder + str(file)
+            if _UNQUOTABLE.search(name.replace(os.sep, "/")):
+                (link := self.new_file()).symlink_to(name)
+                name = str(link)
+            self._files[file] = name
+        return name
 
-    def path(self, file: Path) -> str:
-        """Write a literal that matches only this file, as DuckDB takes every path for a glob."""
-        return self.text(escape(self.file_name(file)))
+    @cached_property
+    def _working_folder(self) -> str:
+        return str(Path.cwd() / "*").removesuffix("*")
 
-    def paths(self, names: Iterable[str]) -> str:
-        """Write a list that matches only the files of these names."""
-        return self._list([escape(name) for name in names])
+    def paths(self, *files: Path) -> str:
+        """Write what matches only these files, as DuckDB takes every path for a glob."""
+        patterns = [escape(name) if has_magic(name) else name for name in map(self.file_name, files)]
+        return self._list(patterns) if patterns[1:] else self.text(patterns[0])
 
     def _list(self, values: Sequence[str] | Sequence[float]) -> str:
         """Write a list as one text, because DuckDB is slow to bind many constants."""

@@ -1,7 +1,7 @@
 """The files or the table behind a distribution, as one relation with a column for each name."""
 
 import unicodedata
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from itertools import starmap
@@ -73,12 +73,17 @@ class Part:
     is_remote: bool = False  # whether `fetch` must copy a column before it is read
 
     @cached_property
-    def named(self) -> dict[str, list[Field]]:
-        named: dict[str, list[Field]] = {}
-        for field in self.fields:
-            if field.name.strip():
-                named.setdefault(identity(field.name), []).append(field)
-        return named
+    def named(self) -> Mapping[str, Sequence[Field]]:
+        return _by_identity(self.fields)
+
+
+@lru_cache(8)  # the files of a folder have the same
+def _by_identity(fields: tuple[Field, ...]) -> dict[str, list[Field]]:
+    named: dict[str, list[Field]] = {}
+    for field in fields:
+        if field.name.strip():
+            named.setdefault(identity(field.name), []).append(field)
+    return named
 
 
 class LocatedCell(NamedTuple):

@@ -79,7 +79,7 @@ class AdbcTable(OpenTable):
                 rows += batch.num_rows
         with _writing():
             writer.close()
-        table = f"read_parquet({engine.path(path)}, hive_partitioning=false)"
+        table = f"read_parquet({engine.paths(path)}, hive_partitioning=false)"
         stored = typed.column_types(table, engine)[: len(columns)]
         found = dict(zones.of_types((column, self._types[column]) for column in columns))
         fields = typed.part(self.name.label, table, columns, stored, found, engine).fields

@@ -71,8 +71,7 @@ def _decoded(files: Sequence[Outline], engine: DuckDB) -> list[Footer]:
 
 
 def _query(paths: Sequence[Path], engine: DuckDB) -> list[Footer]:
-    names = [engine.file_name(path) for path in paths]
-    listed = engine.paths(names)
+    listed = engine.paths(*paths)
 
     def rows(query: str) -> Iterator[tuple[Any, ...]]:
         return zip(*(column.tolist() for column in engine.run(query).values()), strict=True)
@@ -87,5 +86,5 @@ def _query(paths: Sequence[Path], engine: DuckDB) -> list[Footer]:
         entries.setdefault((name, key), value)
     return [
         Footer(tuple(schemas[name]), entries.get((name, "geo")), entries.get((name, "ARROW:schema")))
-        for name in names
+        for name in map(engine.file_name, paths)
     ]

@@ -18,7 +18,7 @@ from safetyspec.models.data.source import Field, Part
 def open_json(path: Path, label: str, engine: DuckDB) -> Part:
     array = text.head(path).lstrip().startswith(b"[")
     table = (
-        f"read_json_objects({engine.path(path)}, format='{'array' if array else 'newline_delimited'}', "
+        f"read_json_objects({engine.paths(path)}, format='{'array' if array else 'newline_delimited'}', "
         "compression='uncompressed', hive_partitioning=false)"
     )
     # Of every row, as a field may first turn up in the last. Only a nested row pays for its inner keys.

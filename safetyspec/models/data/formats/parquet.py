@@ -1,7 +1,7 @@
 """Read Parquet files, grouped by schema into sets that an engine can scan as one table."""
 
 from bisect import bisect_left
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import accumulate
 from pathlib import Path
@@ -46,7 +46,7 @@ def sort_files(files: Sequence[Outline], engine: DuckDB) -> list[Alike]:
                 types_of[schema, geometry] = typed.column_types(_scan([path], engine), engine)
             except Unreadable:
                 raise footers.not_whole(label) from None
-        names, types = _names(schema), types_of[schema, geometry]
+        names, types = list(_names(schema)), types_of[schema, geometry]
         zones, logical = Notes({}, {}) if arrow is None else arrow_schema.of_footer(arrow, label)
         form = (*names, *map(str, types), *zones.items(), *logical.items(), keys, root)
         return sets.setdefault(form, Alike(names, types, zones, logical, keys, root, []))
@@ -90,14 +90,13 @@ def open_parquet(alike: Alike, engine: DuckDB) -> list[Part]:
 
 
 def _scan(paths: Sequence[Path], engine: DuckDB) -> str:
-    return f"read_parquet({engine.paths(map(engine.file_name, paths))}, hive_partitioning=false)"
+    return f"read_parquet({engine.paths(*paths)}, hive_partitioning=false)"
 
 
-def _names(schema: Sequence[tuple[str, float, str]]) -> list[str]:
-    """List the column names as written, since DuckDB renames duplicates."""
-    names, nested = [], 0.0
+def _names(schema: Sequence[tuple[str, float, str]]) -> Iterator[str]:
+    """Yield the column names as written, since DuckDB renames duplicates."""
+    nested = 0.0
     for name, children, _ in schema[1:]:
         if not nested:
-            names.append(name)
+            yield name
         nested = max(nested - 1, 0) + children
-    return names

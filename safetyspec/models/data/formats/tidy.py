@@ -24,7 +24,7 @@ def reader(
 ) -> str:
     """Build a `read_csv` call with auto-detection off, since its guesses lose rows."""
     types = commas(f"{column}: 'VARCHAR'" for column in columns)
-    listed = engine.paths(map(engine.file_name, paths))
+    listed = engine.paths(*paths)
     return (
         f"read_csv({listed}, columns={{{types}}}, delim={engine.text(delimiter)}, quote='\"', "
         "escape='\"', comment='', auto_detect=false, header=false, strict_mode=true, "

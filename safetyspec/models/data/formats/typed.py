@@ -1,6 +1,7 @@
 """Read inputs whose columns have types: data frames and Parquet files."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 from safetyspec.core.diagnostics import Fault
@@ -93,7 +94,12 @@ def column_types(table: str, engine: DuckDB) -> list[Any]:
 
 
 def numbered(table: str, width: int) -> str:
-    return f"{table} AS numbered({commas(f'f{index}' for index in range(width))})"
+    return f"{table} AS numbered({_numbers(width)})"
+
+
+@cache
+def _numbers(width: int) -> str:
+    return commas(f"f{index}" for index in range(width))
 
 
 def part(
