@@ -129,18 +129,20 @@ def listing(items: Iterable[str], conjunction: str = "and", most: int = 8) -> st
 
 
 def closest(word: str, candidates: Iterable[str]) -> str | None:
-    """Find the candidate that `word` most likely misspells."""
+    """Find the candidate that `word` most likely misspells.
+
+    >>> closest("acuracy", ["auc", "accuracy"]), closest("acu", ["auc", "accuracy"])
+    ('accuracy', 'auc')
+    """
     from difflib import get_close_matches
     from unicodedata import normalize
 
     folded = {candidate.casefold(): candidate for candidate in candidates}
-    return next(
-        (
-            folded[match]
-            for match in get_close_matches(normalize("NFKC", word[:200]).casefold(), folded, 1, 0.7)
-        ),
-        None,
-    )
+    typed = normalize("NFKC", word[:200]).casefold()
+    # Two swapped letters cost a short word too much of its likeness.
+    swapped = (typed[:at] + typed[at + 1] + typed[at] + typed[at + 2 :] for at in range(len(typed) - 1))
+    matches = get_close_matches(typed, folded, 1, 0.7) or [each for each in swapped if each in folded]
+    return folded[matches[0]] if matches else None
 
 
 def suggestion(word: str, candidates: Sequence[str], noun: str) -> str | None:
