@@ -59,6 +59,8 @@ REFUSED = {
     "row names or decimal commas": ("x,y\n1,0,5\n2,0,7\n", "has 3 cells, not 2"),
     "two header rows": ("y,x\nclass,kg\n1,5\n0,7\n", "line 2 of rows.csv is a second header row"),
     "units": ("y,x\n-,$\n1,5\n0,7\n", "second header row"),
+    "no units above text": ("id,y,x\nunitless,unitless,kg\np,yes,5\nq,no,7\n", "second header row"),
+    "a type above categories": ("y,x\nclass,kg\n" + "cat,5\ndog,7\n" * 2, "second header row"),
     "a stray quote among quoted cells": ('"t"\t"y"\n"a" b\t1\n"c"\t0\n', "line 2 of rows.csv has a quote"),
     "two members": (zipped("a.csv", "b.csv"), "holds a.csv and b.csv"),
     "a mark before Windows-1252": (b"\xef\xbb\xbft,y\nZ\xfcrich,1\n", "byte order mark, but holds bytes"),

@@ -64,19 +64,26 @@ def is_second_header(first: Row, rest: Sequence[Row], declared: Collection[str])
 
 
 def is_row_of_units(first: Row, rest: Sequence[Row], declared: Collection[str]) -> bool:
-    """Tell whether a row has only blanks, dashes that the rows below lack, and units above numbers."""
+    """Tell whether a row has only blanks, dashes and units, none of which the rows below have.
+
+    Beside a unit above numbers, a word above text is one too, if it fills several cells or the text recurs.
+    """
 
     def is_unit(cell: str, below: Sequence[str], usual: str) -> bool:
         if _MARK.fullmatch(cell):
             return "+" not in cell and not any(map(_MARK.fullmatch, below))
-        is_value = cell.strip() == "None" or outcomes.truth(cell) is not None
-        is_unique = identity(cell) not in map(identity, below)
-        return len(first.cells) > 1 and usual in ("number", "date") and is_unique and not is_value
+        others = set(map(identity, below))
+        if cell.strip() == "None" or outcomes.truth(cell) is not None or identity(cell) in others:
+            return False
+        if usual in ("number", "date"):
+            return len(first.cells) > 1
+        return has_unit and (filled.count(cell) > 1 or 2 * len(others) <= len(below))
 
     filled = [cell for cell in first.filled if identity(cell) not in _GAPS]
     if not is_textual(first) or any(cell.strip() in declared for cell in filled):
         return False
     columns = [column for column in _columns(first, rest) if column[0] in filled]
+    has_unit = any(_is_heading(cell, usual) and not _MARK.fullmatch(cell) for cell, _, usual in columns)
     return 0 < len(columns) == len(filled) and all(is_unit(*column) for column in columns)
 
 
