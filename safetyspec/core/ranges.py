@@ -45,7 +45,8 @@ def range_of(term: Term, leaf_range: LeafRule, conditions: Sequence[Term] = ()) 
     elif found is None and isinstance(term, Apply) and term.operator in OPERATORS:
         parts = [range_of(part, leaf_range, conditions) for part in term.arguments]
         found = operation_range(term.operator, parts) or _enclosure(term, parts)
-    return intersection(found or ANY, *_implied(term, leaf_range, conditions))
+    found = found or ANY
+    return intersection(found, *_implied(term, leaf_range, conditions)) if conditions else found
 
 
 def operation_range(operator: str, parts: Sequence[Range]) -> Range | None:

@@ -52,14 +52,16 @@ def evaluator_for(spec: Spec, cache: EvalCache | None = None) -> Evaluator:
 
 def restricted(requirement: Requirement, spec: Spec, cache: EvalCache | None = None) -> Evaluator:
     """Return an exact evaluator under a requirement's `given` and `skip_groups_below`."""
-    return evaluator_for(spec, cache).narrowed(given=requirement.given, skip_below=requirement.skip_below)
+    context = EvalContext(spec, requirement.given, skip_below=requirement.skip_below)
+    return Evaluator(HANDLERS, context, cache or EvalCache())
 
 
 def judge(requirement: Requirement, spec: Spec, cache: EvalCache | None = None) -> list[Result]:
     """Return one result for each group of a requirement. The requirements of a spec share the `cache`."""
     judged = _results(requirement, restricted(requirement, spec, cache), _result)
-    results = waivers.applied(requirement, judged, partial(judge, spec=spec, cache=cache))
-    return _cautioned(results, _of_sources(requirement.claim, spec))
+    if requirement.waivers:
+        judged = waivers.applied(requirement, judged, partial(judge, spec=spec, cache=cache))
+    return _cautioned(judged, _of_sources(requirement.claim, spec)) if spec.has_cautions else judged
 
 
 def passes(requirement: Requirement, spec: Spec) -> bool:

@@ -24,7 +24,7 @@ _BEFORE_LINE_COMMAND = r"(?m)^(?:[^\S\n]|\x1b\[[\d;]*m)*+(?=::|##)"
 
 def masked(text: str) -> str:
     """Replace each password or token in a URL or a path."""
-    if "@" not in text and "=" not in text:
+    if "@" not in text and ("=" not in text or {"?", "&", ";"}.isdisjoint(text)):
         return text
     return re.sub(_PASSWORDS, rf"\1\2\3{MASK}", text)
 

@@ -88,5 +88,6 @@ class ConstraintSet:
 
 def is_impossible(claim: Term, owner: draft.Requirement, holds: bool) -> bool:
     """Tell whether the claim's own constraints keep it from holding, or else from failing."""
-    found, constraints = list(constraints_of(claim, owner, holds)), ConstraintSet()
-    return len(found) > 1 and any(map(constraints.find_conflict, found))
+    if isinstance(claim, Apply) and claim.operator in RELATIONS and isinstance(claim.arguments[1], Constant):
+        return False  # it is a single constraint
+    return any(map(ConstraintSet().find_conflict, constraints_of(claim, owner, holds)))

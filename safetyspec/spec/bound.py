@@ -187,5 +187,9 @@ class Spec:
         return frozenset(name for name, each in self.sources.items() if each.schema.unread)
 
     @cached_property
+    def has_cautions(self) -> bool:
+        return any(each.distribution and each.distribution.cautions for each in self.sources.values())
+
+    @cached_property
     def has_unknown_cells(self) -> bool:
         return any(each.distribution and each.distribution.unknown_cells for each in self.sources.values())

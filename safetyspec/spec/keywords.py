@@ -27,6 +27,8 @@ def split(call: Call, keywords: Container[str]) -> tuple[list[list[Expression]],
 
 def variant_called(statistic: Statistic, call: Call) -> Statistic:
     """Return the variant of a statistic that the arguments of a call select, or else the statistic."""
+    if not statistic.variants:
+        return statistic
     written: list[str | Takes] = []
     for argument in (each for arguments in call.sets for each in arguments):
         match argument:

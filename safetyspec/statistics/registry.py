@@ -178,13 +178,13 @@ class Statistic:
         names = dict.fromkeys(name for parameter in self.takes for name in _keywords(parameter))
         return tuple(name for name in names if name != "class" or "average" not in names)
 
-    @property
+    @cached_property
     def keywords(self) -> tuple[str, ...]:
-        """List the names of its keyword arguments, and of those of its variants."""
+        """List the names of its keyword arguments, and of those of its variants, once all are registered."""
         forms = (self, *self.variants.values())
         return tuple(dict.fromkeys(name for form in forms for name in form.own_keywords))
 
-    @property
+    @cached_property
     def is_word(self) -> bool:
         """Tell whether it needs no arguments, and so no brackets."""
         if any(isinstance(each, Level) for each in self.takes):

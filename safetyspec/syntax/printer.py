@@ -33,15 +33,17 @@ def show(expression: Expression) -> str:
     >>> show(parse(argument("(recall)>=((1-a)*b)", "claim")))
     'recall >= (1 - a) * b'
     """
+    if text := getattr(expression, "_shown", ""):
+        return text
     written: list[str] = []
-    stack: list[str | Expression] = [expression]
+    stack = _pieces(expression)[::-1]
     while stack:
         piece = stack.pop()
         if isinstance(piece := getattr(piece, "_shown", piece), str):
             written.append(piece)
         else:
             stack += reversed(_pieces(piece))
-    text = vars(expression)["_shown"] = "".join(written)
+    text = expression._shown = "".join(written)  # type: ignore[attr-defined]
     return text
 
 
@@ -99,6 +101,8 @@ def _pieces(expression: Expression) -> _Pieces:
 
 def _dotted(name: Name) -> str:
     *prefix, last = name.parts
+    if not (prefix or name.backticked) and is_plain_name(last):
+        return last
     if name.span.policy and not name.backticked:  # a policy's private names are shown as it writes them
         *prefix, last = (part.rpartition("/")[2] for part in name.parts)
     if name.backticked:

@@ -21,6 +21,7 @@ from safetyspec.spec.claims import Compound, GroupAggregate, Measure, Named, Wor
 from safetyspec.statistics import STATISTICS
 from safetyspec.statistics.independence import IMPLIED
 from safetyspec.statistics.registry import Takes
+from safetyspec.syntax.printer import show
 from safetyspec.syntax.tree import Call, Numeral, children, walk
 
 
@@ -35,7 +36,7 @@ def blank(requirement: Requirement) -> Result:
         declared.severity,
         under=requirement.place,
         group=requirement.columns or None,
-        group_text=assignments(requirement.columns),
+        group_text=assignments(requirement.columns) if requirement.columns else "",
         percent=_in_percent(requirement),
         description=declared.description,
         tags=declared.tags,
@@ -45,7 +46,7 @@ def blank(requirement: Requirement) -> Result:
 
 def _in_percent(requirement: Requirement) -> bool:
     """Test for a bound written as a percentage. One inside a call may be the level of a quantile."""
-    stack = [requirement.declared.claim]
+    stack = [requirement.declared.claim] if "%" in show(requirement.declared.claim) else []
     while stack:
         if isinstance(part := stack.pop(), Numeral) and part.text.endswith("%"):
             return True
@@ -87,9 +88,17 @@ def describe(requirement: Requirement, judged: ClaimResult, advice: Advice) -> R
         evidence["harms"] = requirement.harms
         if judged.verdict != "pass" or not context.within:
             reasons += _harm_lines(requirement, evaluator)
+    date = _date(requirement, subject)
+    measured = None if date else subject
+    value, bounds = _valued(measured, requirement, judged.worst) if measured else (None, ())
+    in_bits = measured and (requirement.subject is None or _in_bits(requirement.subject.term))
     result = replace(
         result,
         verdict=judged.verdict,
+        value=value,
+        unit="bits" if in_bits else None,
+        bounds=bounds,
+        range=judged.range if measured else None,
         group={**requirement.columns, **context.within[0].labels} if context.within else result.group,
         group_text=", ".join(filter(None, (result.group_text, *map(str, context.within)))),
         world=world or None,
@@ -98,11 +107,9 @@ def describe(requirement: Requirement, judged: ClaimResult, advice: Advice) -> R
         reasons=tuple(dict.fromkeys(reasons)),
         confidence=min(requirement.confidence.values(), default=None),
     )
+    if date:
+        return replace(result, headline=date)
     hits = subject.hits if subject else None
-    if requirement.subject and requirement.subject.dates and subject and math.isfinite(subject.number.value):
-        return replace(result, headline=requirement.subject.label(float(subject.number)))
-    if subject is not None:
-        result = _valued(result, subject, requirement, judged)
     cautions = wording.sentences(whole.cautions, context.spec) + wording.sampling_caution(result, hits)
     rows = _denominators(claim, evaluator) if context.within else {}
     headline = wording.headline(result, hits, rows, bool(result.unit) and _in_nats(requirement))
@@ -139,26 +146,29 @@ def _divergence(claim: Term, evaluator: Evaluator) -> EvalResult | None:
     return None
 
 
-def _valued(result: Result, subject: EvalResult, requirement: Requirement, judged: ClaimResult) -> Result:
+def _date(requirement: Requirement, subject: EvalResult | None) -> str | None:
+    """Spell the subject's value, if that is a date."""
+    if requirement.subject and requirement.subject.dates and subject and math.isfinite(subject.number.value):
+        return requirement.subject.label(float(subject.number))
+    return None
+
+
+def _valued(
+    subject: EvalResult, requirement: Requirement, evaluator: Evaluator
+) -> tuple[float | None, tuple[tuple[str, float], ...]]:
+    """Return the value to report, and what it is held against."""
     value = float(subject.number)
     point = Number(subject.number.value, subject.number.error)
     bounds = []
     for relation, term in requirement.bounds:
-        bound = judged.worst.number(term)
+        bound = evaluator.number(term)
         if not math.isnan(bound.value):
             bounds.append((relation, float(bound)))
             # What the verdict treats as equal must not print on the other side of the bound.
             near = not abs(value - bound.value) > 2 * (point.error + bound.error)
             if near and functions.equal(point, Number(bound.value, bound.error)).value == 1:
                 value = float(bound)
-    in_bits = requirement.subject is None or _in_bits(requirement.subject.term)
-    return replace(
-        result,
-        value=None if math.isnan(value) else value + 0.0,
-        range=judged.range,
-        bounds=tuple(bounds),
-        unit="bits" if in_bits else None,
-    )
+    return None if math.isnan(value) else value + 0.0, tuple(bounds)
 
 
 def _in_bits(term: Term) -> bool:

@@ -1,7 +1,7 @@
 """Word notes and values: what was found, and by how much it passes or fails."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from typing import assert_never
 
 from safetyspec.core.diagnostics import listing
@@ -16,9 +16,9 @@ from safetyspec.statistics.stratified import NATS_PER_BIT
 _Z = 1.6448536269514722
 
 
-def sentences(found: Iterable[notes.Note], spec: Spec, percent: bool = False) -> tuple[str, ...]:
+def sentences(found: Sequence[notes.Note], spec: Spec, percent: bool = False) -> tuple[str, ...]:
     """Word some notes, without repeats. `percent` shows proportions as percentages."""
-    return tuple(dict.fromkeys(_sentence(note, spec, percent) for note in found))
+    return tuple(dict.fromkeys(_sentence(note, spec, percent) for note in found)) if found else ()
 
 
 def _sentence(note: notes.Note, spec: Spec, percent: bool) -> str:

@@ -31,7 +31,7 @@ _YIELDING = (Kind.OUTCOME, Kind.HIDDEN)  # candidates that count only if no othe
 
 
 def bind(expression: Comparison | Membership, scope: Scope, within: Expression | None = None) -> Term:
-    scope = scope.but(polarity=0)
+    scope = scope.but(polarity=0) if scope.polarity else scope
     if isinstance(expression, Comparison):
         pairs = zip(pairwise(expression.operands), expression.relations, strict=True)
         events = (_relation(left, relation, right, within, scope) for (left, right), relation in pairs)
@@ -130,13 +130,18 @@ def _equality(left: Expression, right: Expression, scope: Scope) -> Term:
         for each in found:
             if each.variable.outcomes is not None and not each.fallback:
                 scope.check_type(each.variable, "outcomes", side.span)
-    paired, faults = _as_variables(sides[0][1], sides[1][1], left, right, scope)
+    readings = [found for _, found in sides]
     for word, event in spelt:
-        rivals = (pair[word is right] for pair, other in paired if other != event)
-        kinds = [each.kind for each in rivals if not each.fallback and each.kind is not Kind.STATISTIC]
-        if isinstance(word, Name) and kinds:
-            raise names.ambiguous(word, [Kind.OUTCOME, *kinds])
+        at = word is right
+        readings[at] = [
+            each for each in readings[at] if not each.fallback and each.kind is not Kind.STATISTIC
+        ]
+        if isinstance(word, Name) and readings[at]:
+            paired, _ = _as_variables(readings[0], readings[1], left, right, scope)
+            if kinds := [pair[at].kind for pair, other in paired if other != event]:
+                raise names.ambiguous(word, [Kind.OUTCOME, *kinds])
         return event
+    paired, faults = _as_variables(readings[0], readings[1], left, right, scope)
     firm = [(pair, event) for pair, event in paired if not any(each.fallback for each in pair)] or paired[:1]
     if len({event for _, event in firm}) > 1:
         index = 1 if len({pair[0].variable.term for pair, _ in firm}) == 1 else 0  # the ambiguous side
@@ -246,6 +251,8 @@ def _domain(term: Term, scope: Scope) -> Finite | Continuum | None:
 
 def _check_scale(a: Term, b: Term, left: Expression, right: Expression, scope: Scope) -> None:
     for statistic, bound, named, expression in ((a, b, left, right), (b, a, right, left)):
+        if isinstance(statistic, Constant):
+            continue
         units = [each.statistic.unit for each in measures(statistic)] if has_unit(expression, scope) else []
         if units and not any(units):
             message = f"{show(named)} is not an information measure, so its bound has no unit"

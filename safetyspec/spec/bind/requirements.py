@@ -51,7 +51,9 @@ def bind(
         span = declared.span if isinstance(declared.confidence, str) else declared.confidence.span
         raise Fault("no-sample", "confidence is about a sample, and this claim reads none", span)
     found = [
-        replace(requirement, confidence=_confidence(declared, read, scope, sources))
+        replace(requirement, confidence=levels)
+        if (levels := _confidence(declared, read, scope, sources))
+        else requirement
         for requirement, read in zip(found, samples, strict=True)
     ]
     for requirement, read in zip(found, samples, strict=True):
