@@ -182,6 +182,13 @@ def difference(a: Number, b: Operand) -> Number:
     return Number(apart(a.value, other.value), gap.error, enclosure)
 
 
+def _are_apart(a: Number, b: Number) -> bool:
+    """Tell whether these are two single numbers that are too far apart for rounding to matter."""
+    if a.enclosure or b.enclosure or not (isinstance(a.value, float) and isinstance(b.value, float)):
+        return False
+    return bool(2 * (a.error + b.error) < abs(a.value - b.value) < np.inf)
+
+
 @batchable(2)
 def at_least(a: Number, b: Operand) -> Number:
     """Test a ≥ b. Sides that differ by no more than their rounding errors are equal.
@@ -189,7 +196,10 @@ def at_least(a: Number, b: Operand) -> Number:
     >>> float(at_least(Number.of(0.3), Number.of(0.1) + 0.2))
     1.0
     """
-    gap = difference(a, b)
+    other = Number.of(b)
+    if _are_apart(a, other):
+        return Number.exact(float(a.value > other.value))
+    gap = difference(a, other)
     value = 1.0 * (gap.value >= -gap.error)
     if not all_finite(gap.value + gap.error):
         value = np.where(np.isnan(gap.value) | ~np.isfinite(gap.error), np.nan, value)
@@ -202,7 +212,7 @@ def at_least(a: Number, b: Operand) -> Number:
     if gap.enclosure is None:
         return Number.exact(value)
     low, high = gap.bounds
-    nearest = np.minimum(np.abs(a.bounds.low), np.abs(Number.of(b).bounds.high))
+    nearest = np.minimum(np.abs(a.bounds.low), np.abs(other.bounds.high))
     # The sides are also equal where they only touch, and over a box in which only rounding parts them.
     touching = (low > -_ENCLOSING * nearest) & (low > -np.inf)
     tied = (np.abs(gap.value) <= gap.error) & (np.maximum(-low, high) <= 5 * gap.error)

@@ -10,7 +10,7 @@ from safetyspec.review.mentions import closure, words
 from safetyspec.spec import draft
 from safetyspec.spec.bind.sides import is_whole
 from safetyspec.spec.bound import Requirement, Spec, dependencies, sources_read
-from safetyspec.spec.claims import Compound, Measure, WorldQuantifier, sources
+from safetyspec.spec.claims import Compound, Measure, WorldQuantifier
 from safetyspec.spec.metrics import Metrics
 from safetyspec.statistics import STATISTICS
 from safetyspec.syntax.tree import Call, Expression, Name, children, name_of
@@ -41,7 +41,7 @@ class Usage:
 
     def distributions(self, requirement: Requirement) -> frozenset[str]:
         """Find all that may answer the claim. Which file has a column is unknown until they are opened."""
-        found = frozenset(sources(requirement.claim))
+        found = frozenset(requirement.sources)
         in_doubt = found & self.unopened or self._default_of(requirement) in self.unopened
         return found | self.unopened if in_doubt and self._claim_infers_source(requirement) else found
 
@@ -49,7 +49,7 @@ class Usage:
         """Tell whether it is bound to a table, though the unopened default file may be what answers it."""
         return (
             self._default_of(requirement) in self.unopened
-            and not self.unopened.issuperset(sources(requirement.claim))
+            and not self.unopened.issuperset(requirement.sources)
             and self._claim_infers_source(requirement)
         )
 

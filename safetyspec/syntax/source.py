@@ -71,7 +71,7 @@ class SourceText:
         import json
 
         try:
-            json.loads(self.text, parse_int=bool, parse_float=bool)
+            json.loads(self.text, parse_int=bool, parse_float=bool, object_pairs_hook=bool)
         except (ValueError, RecursionError):
             return False
         return True

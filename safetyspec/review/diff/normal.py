@@ -51,8 +51,8 @@ def normal(expression: Expression, declared: Container[str] | None = None) -> Ex
         return tuple(normal(part, declared) for part in parts)
 
     match expression:
-        case Numeral(_, text):
-            return replace(expression, text=spelling(text))
+        case Numeral(span, text, value, unit):
+            return Numeral(span, spelling(text), value, unit)
         case Name(span, (first, *_) as parts, False) if declared is not None and first not in declared:
             statistic = STATISTICS.get(parts[-1].casefold())
             return _call(Call(span, expression, ()), None) if statistic and statistic.is_word else expression
@@ -76,7 +76,8 @@ def normal(expression: Expression, declared: Container[str] | None = None) -> Ex
 
 
 def _sorted(parts: Iterable[Expression]) -> tuple[Expression, ...]:
-    return tuple(sorted(parts, key=show))
+    found = tuple(parts)
+    return tuple(sorted(found, key=show)) if found[1:] else found
 
 
 def _ascending(sides: tuple[Expression, Expression], relation: str) -> Comparison:

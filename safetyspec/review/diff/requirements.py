@@ -221,6 +221,8 @@ class Pair:
 
     def _under(self, is_another_claim: bool) -> Iterator[Moves]:
         old, new = ({name.text for name in each.under} for each in (self.old, self.new))
+        if old == new and self.before == self.after:
+            return
         edit = self._edit("under", listing(sorted(old)), listing(sorted(new)))
         if old != new:
             # Leaving it out is the same as naming the one distribution that can answer.

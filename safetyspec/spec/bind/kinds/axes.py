@@ -1,6 +1,7 @@
 """Find the outcomes of a node, or of one axis of a table: those listed, or that the cells mention."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from safetyspec.core import outcomes
 from safetyspec.core.diagnostics import Fault, suggestion
@@ -8,9 +9,11 @@ from safetyspec.core.outcomes import Outcomes
 from safetyspec.spec import draft
 from safetyspec.syntax.nodes import Scalar
 
+_outcomes = lru_cache(8)(Outcomes)  # most nodes of a network have the same ones
+
 
 def listed_outcomes(listed: Sequence[Scalar]) -> Outcomes:
-    typed = [each.text.strip() for each in listed]
+    typed = tuple(each.text.strip() for each in listed)
     same = _sameness(typed)
     earlier: dict[str, list[str]] = {}
     for text, scalar in zip(typed, listed, strict=True):
@@ -18,22 +21,21 @@ def listed_outcomes(listed: Sequence[Scalar]) -> Outcomes:
         if not all(_case_only(twin, text) for twin in twins):
             raise Fault("repeated-outcome", f'"{text}" is the same outcome as "{twins[0]}"', scalar.span)
         twins.append(text)
-    return Outcomes(typed)
+    return _outcomes(typed)
 
 
 def written_outcomes(cells: Sequence[draft.Cell], index: int) -> Outcomes:
-    typed = list(dict.fromkeys(cell.keys[index].text.strip() for cell in cells))
+    typed = tuple(dict.fromkeys(cell.keys[index].text.strip() for cell in cells))
     same = _sameness(typed)
-    if len(set(same.values())) < len(typed):
-        # Spellings that differ only in case are two outcomes if they name two cells of one row.
-        seen: dict[object, str] = {}
-        for cell in cells:
-            texts = [key.text.strip() for key in cell.keys]
-            own = texts.pop(index)
-            if _case_only(seen.setdefault((same[own], *texts), own), own):
-                same = {
-                    text: text if text.casefold() == own.casefold() else key for text, key in same.items()
-                }
+    if len(set(same.values())) == len(typed):
+        return _outcomes(typed)
+    # Spellings that differ only in case are two outcomes if they name two cells of one row.
+    seen: dict[object, str] = {}
+    for cell in cells:
+        texts = [key.text.strip() for key in cell.keys]
+        own = texts.pop(index)
+        if _case_only(seen.setdefault((same[own], *texts), own), own):
+            same = {text: text if text.casefold() == own.casefold() else key for text, key in same.items()}
     first: dict[str, str] = {}
     for text in typed:
         first.setdefault(same[text], text)
@@ -48,9 +50,9 @@ def position(key: Scalar, name: str, axis: Outcomes | None) -> int:
     return found
 
 
-def _sameness(spellings: Sequence[str]) -> dict[str, str]:
+def _sameness(spellings: tuple[str, ...]) -> dict[str, str]:
     """Map each spelling to a key that is the same for all spellings of one outcome."""
-    listed = Outcomes(spellings)
+    listed = _outcomes(spellings)
     return dict(zip(spellings, listed.keys if listed.yes_no else map(outcomes.key, spellings), strict=True))
 
 

@@ -86,8 +86,12 @@ def read_by_cells(node: draft.NetworkNode, nodes: Container[str], context: Conte
     """Name the other nodes that the cells of a pmf read."""
     if not isinstance(node.body, draft.Table):
         return []
-    cells = (cell.value for cell in node.body.cells or () if not is_unknown_row(cell, node, context))
-    formulas = (cell for cell in cells if not isinstance(cell, Numeral) and not is_rest(cell))
+    cells = (cell for cell in node.body.cells or () if not isinstance(cell.value, Numeral))
+    formulas = [
+        each.value for each in cells if not (is_rest(each.value) or is_unknown_row(each, node, context))
+    ]
+    if not formulas:
+        return []
     listed = {parent.text for parent in node.parents}
     read = (name for name in nodes_read(formulas, nodes, context) if name != node.name)
     return [name for name in read if name in listed or not _is_statistic(name)]
