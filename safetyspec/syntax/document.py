@@ -38,6 +38,8 @@ def load(raw: bytes, file: str, log: Log) -> Node | None:
             message = f"the file is larger than the limit of {limits.SPEC_BYTES // 2**20} MB"
             raise Fault("too-large", message, hint=_ROWS_APART)
         source = SourceText(decode(raw), file)
+        if excess := source.json_node(limits.YAML_NODES):
+            raise _too_many(excess)
         try:
             with _collector_paused():
                 return _Builder(source, log).document()

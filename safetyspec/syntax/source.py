@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
 from typing import Any, NamedTuple
 
 import yaml
@@ -20,7 +22,8 @@ _BLANKS = f"[ {HARD_SPACES}]"
 _LAYOUT = rf"""(?mx) (?<!\\)"(?:[^"\\\n]|\\.)*+" | `[^`\n]*` | (?<!\w)'[^'\n]*'
     | ( ^[- {HARD_SPACES}]++ | (?<=[:,\[{{]){_BLANKS}++ | (?<!{_BLANKS}){_BLANKS}++(?=[,\]}}]|\#\W|$) )"""
 _IDLE_TABS = r"(?m)^ *+\t[ \t]*+(?=#|$)"  # on a blank line, or before a comment
-_JSON_VALUE_OR_BRACKET = re.compile(r"[^\s,:]")
+_JSON_NODE = r'"(?:[^"\\]++|\\.)*+"|[{[]|[^][{}\s,:]+'  # a scalar, or the start of a collection
+_JSON_ENDS = {"}": yaml.MappingEndEvent(), "]": yaml.SequenceEndEvent()}
 
 
 def _soften(text: str) -> str:
@@ -53,7 +56,16 @@ class SourceText:
 
     def events(self) -> Iterator[Event]:
         """Iterate over the events, starting at the first document's root."""
-        return self._json_events() if self._is_json() else self._yaml_events()
+        return self._json_events() if self._is_json else self._yaml_events()
+
+    def json_node(self, index: int) -> Span | None:
+        """Locate a node of a JSON text, if it has that many. With no aliases, they need only be counted."""
+        if len(self.text) <= index or not self._is_json:
+            return None
+        for found in islice(re.finditer(_JSON_NODE, self.text), index, None):
+            at = found.start()
+            return self.span(self.text.count("\n", 0, at), at - self.text.rfind("\n", 0, at) - 1)
+        return None
 
     def _yaml_events(self) -> Iterator[Event]:
         if not all(map(str.isprintable, self.lines)) and (found := re.search(_UNPRINTABLE, self.text)):
@@ -65,6 +77,7 @@ class SourceText:
         parser.get_event()
         return iter(parser.get_event, None)
 
+    @cached_property
     def _is_json(self) -> bool:
         if not self.text.lstrip().startswith(("{", "[")):
             return False
@@ -77,25 +90,24 @@ class SourceText:
         return True
 
     def _json_events(self) -> Iterator[Event]:
-        """Yield YAML events for valid JSON, whose scalars `json` reads.
+        """Yield YAML events for valid JSON, whose escapes `json` reads.
 
         YAML parsers refuse some JSON: tabs, surrogate pairs, long keys, U+2028, a colon a line below.
         """
         import json
 
-        read_scalar = json.JSONDecoder(parse_int=str).raw_decode
         for row, line in enumerate(self.lines):
-            column = 0
-            while found := _JSON_VALUE_OR_BRACKET.search(line, column):
-                start: Any = _Mark(row, found.start())
-                column = found.end()
-                if found[0] in "{[":
-                    opening = yaml.MappingStartEvent if found[0] == "{" else yaml.SequenceStartEvent
+            for found in re.finditer(_JSON_NODE + r"|[]}]", line):
+                token = found[0]
+                start: Any = tuple.__new__(_Mark, (row, found.start()))
+                if token in ("{", "["):
+                    opening = yaml.MappingStartEvent if token == "{" else yaml.SequenceStartEvent
                     yield opening(None, None, True, start, start, True)
-                elif found[0] in "}]":
-                    yield (yaml.MappingEndEvent if found[0] == "}" else yaml.SequenceEndEvent)(start, start)
+                elif token in _JSON_ENDS:
+                    yield _JSON_ENDS[token]
+                elif token[0] == '"':
+                    end: Any = tuple.__new__(_Mark, (row, found.end()))
+                    text = json.loads(token) if "\\" in token else token[1:-1]
+                    yield yaml.ScalarEvent(None, None, (False, False), text, start, end, '"')
                 else:
-                    value, column = read_scalar(line, start.column)
-                    text, style = (value, '"') if found[0] == '"' else (line[start.column : column], None)
-                    end: Any = _Mark(row, column)
-                    yield yaml.ScalarEvent(None, None, (False, False), text, start, end, style)
+                    yield yaml.ScalarEvent(None, None, (False, False), token, start, start)

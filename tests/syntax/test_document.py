@@ -200,6 +200,16 @@ def test_the_limit_on_nodes_is_exact(text, monkeypatch):
     assert read(text)[1][0].code == "too-large"
 
 
+@pytest.mark.parametrize("indent", [None, 2])
+def test_json_passes_the_limit_on_nodes_where_the_same_yaml_does(indent, monkeypatch):
+    text = json.dumps({"a": [1, '{"[', {}, [None, "\\"]], "b": {"c": -2.5}}, indent=indent)
+    size = len(list(descend(read(text)[0])))
+    for limit in range(size + 1):
+        monkeypatch.setattr(limits, "YAML_NODES", limit)
+        ours, theirs = ([each.span[:3] for each in read(text + end)[1]] for end in ("", "\n# no JSON"))
+        assert (ours, len(ours)) == (theirs, limit < size)
+
+
 def test_a_file_past_20_megabytes_is_refused():
     with pytest.raises(Fault, match="20 MB"):
         load(b" " * (limits.SPEC_BYTES + 1), "test", Log())
