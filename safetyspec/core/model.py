@@ -148,6 +148,10 @@ class Model(ABC):
     def quantile(self, term: Term, level: Number, given: Condition) -> Number:
         """Return the smallest value t of the term with P(term ≤ t) ≥ level."""
 
+    def quantiles(self, term: Term, levels: Sequence[float], given: Condition) -> list[Number]:
+        """Return the `quantile` at each level."""
+        return together(lambda level: self.quantile(term, Number.of(level), given), levels)
+
     @abstractmethod
     def tail_mean(self, term: Term, level: Number, given: Condition) -> Number:
         """Return the mean of the highest 1 − level of the probability, splitting ties. Needs level < 1."""
@@ -255,6 +259,9 @@ class View:
 
     def quantile(self, term: Term, level: Number) -> Number:
         return self.model.quantile(term, level, self.condition)
+
+    def quantiles(self, term: Term, levels: Sequence[float]) -> list[Number]:
+        return self.model.quantiles(term, levels, self.condition)
 
     def tail_mean(self, term: Term, level: Number) -> Number:
         return self.model.tail_mean(term, level, self.condition)

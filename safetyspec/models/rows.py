@@ -222,10 +222,23 @@ def _in_order(count: int) -> tuple[Array, Number]:
     return np.arange(count), Number.of(np.arange(count - 1, 0, -1) / count)
 
 
-def _near(above: Number, tail: Number) -> slice:
-    """Bisect falling probabilities for those that are above `tail` by no more than rounding."""
-    rising, slack = above.value[::-1], 2 * (tail.error + above.error[:1].sum())  # the first has most
-    return slice(*len(rising) - rising.searchsorted([tail.value + slack, tail.value], "right"))
+def first_within(above: Number, tails: Number) -> Array:
+    """Find for each tail the first of some falling probabilities that is at most that, or else their end."""
+    rising, slack = above.value[::-1], 2 * (tails.error + above.error[:1].sum())  # the first has most
+    starts, found = len(rising) - rising.searchsorted([tails.value + slack, tails.value], "right")
+    # Those in between are higher by no more than rounding.
+    tail, step = _enumerated(found - starts)
+    near = starts[tail] + step
+    if len(near):
+        is_within = functions.at_least(tails[tail], above[near]).value == 1
+        np.minimum.at(found, tail[is_within], near[is_within])
+    return found
+
+
+def _enumerated(counts: Array) -> tuple[Array, Array]:
+    """List each pair of an index and a whole number below the count at that index."""
+    index = np.repeat(np.arange(len(counts)), counts)
+    return index, np.arange(len(index)) - (np.cumsum(counts) - counts)[index]
 
 
 def keeps_order(term: Term) -> bool:
@@ -265,9 +278,8 @@ def _alternatives(codes: Number) -> tuple[Array, Array, Number]:
     low, high = np.ceil(codes.bounds.low - 1e-6), np.floor(codes.bounds.high + 1e-6)
     if not np.all(high - low < 1000):
         raise Undefined("an outcome depends on an unknown, and cannot be bounded")
-    widths = (high - low + 1).astype(np.intp)
-    source = np.repeat(np.arange(len(codes)), widths)
-    key = low[source] + np.arange(len(source)) - np.repeat(np.cumsum(widths) - widths, widths)
+    source, step = _enumerated((high - low + 1).astype(np.intp))
+    key = low[source] + step
     near = functions.at_least(Number.exact(0.5), functions.absolute(codes[source] - key))
     return source, key, near
 
@@ -306,9 +318,7 @@ class Listed(Model):
             return int(order[np.argmax(np.append(beyond == 1, True))])
 
         if all(each.enclosure is None for each in (values, above, level)):
-            near = _near(above, tail := 1 - level)
-            beyond = functions.at_least(tail, above[near]).value if near.start < near.stop else np.zeros(0)
-            return values[first(order[near.start :], beyond)]
+            return values[order[first_within(above, (1 - level).reshape(1))[0]]]
         if batch_of([values, above, level]) and len(rows) > 1 and _certain_order(values[order]):
             is_reached = functions.both(functions.at_least(1 - level, above), _occurs(rows.p[order[:-1]]))
             highest = values[order[-1]]

@@ -14,7 +14,7 @@ from safetyspec.core.model import Condition, Distribution, Factor, Model, Resolv
 from safetyspec.core.number import Number
 from safetyspec.core.records import entity
 from safetyspec.core.terms import Constant, Term, leaves, substitute
-from safetyspec.models.rows import Listed, Rows
+from safetyspec.models.rows import Listed, Rows, first_within
 
 # How many ways to split the rows a table remembers. One requirement needs only a few at a time.
 _REMEMBERED = 16
@@ -48,6 +48,12 @@ class Table(Listed):
             groups = zip(map(tuple, keys[order[starts]].tolist()), np.split(order, starts[1:]), strict=False)
             self._groups[events, by] = rows, dict(groups)
         return self._groups[events, by]
+
+    def quantiles(self, term: Term, levels: Sequence[float], given: Condition) -> list[Number]:
+        values, order, above = self.rows([term], given).ranked(term)
+        if values.enclosure or above.enclosure:
+            return super().quantiles(term, levels, given)
+        return [values[at] for at in order[first_within(above, 1 - Number.of(np.array(levels)))]]
 
     def size(self, given: Condition) -> Size | None:
         if self._rows.counts is None:

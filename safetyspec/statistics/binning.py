@@ -7,8 +7,7 @@ import numpy as np
 
 from safetyspec.core.figures import figure
 from safetyspec.core.joint import Undefined
-from safetyspec.core.model import View, together
-from safetyspec.core.number import Number
+from safetyspec.core.model import View
 from safetyspec.core.terms import Constant, Term, Variable, all_of, apply
 from safetyspec.statistics.registry import Option, Side, Sides
 
@@ -59,8 +58,7 @@ def _edges(view: View, x: Term, count: int) -> Edges:
 
 
 def _quantiles(view: View, x: Term, pieces: int) -> Edges:
-    levels = (Number.of(nth / pieces) for nth in range(1, pieces))
-    quantiles = together(lambda level: view.quantile(x, level), levels)
+    quantiles = view.quantiles(x, [nth / pieces for nth in range(1, pieces)])
     if any(edge.enclosure and not np.isclose(*edge.bounds, rtol=1e-12, atol=0) for edge in quantiles):
         raise Undefined("the edges of the bins depend on an unknown")
     return Counter(Constant(float(edge.value), float(edge.error)) for edge in quantiles)

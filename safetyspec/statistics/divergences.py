@@ -23,7 +23,7 @@ from safetyspec.statistics.stratified import NATS_PER_BIT, Stratified
 
 SMOOTH = Option("smooth", float, (0, 1000))  # rows that are added to each outcome of each sample
 _NEGLIGIBLE = 1e-14
-_CONTRIBUTIONS = 5  # how many are reported
+_CONTRIBUTIONS, _REASONS = 5, 2  # how many are reported, and how many of those in words
 
 
 class Aligned(NamedTuple):
@@ -109,15 +109,17 @@ def _name(side: Side, joint: Joint, row: int) -> str:
 def _total(parts: Number, aligned: Aligned, name: Callable[[int], str]) -> Finding:
     """Sum the parts of a divergence, and name the outcomes that add most."""
     contributions: list[Json] = []
-    reasons = []
+    reasons: list[str] = []
     for entry in np.argsort(-parts.value, kind="stable")[:_CONTRIBUTIONS].tolist():
         p, q, part = (float(each.value[entry]) for each in (aligned.p, aligned.q, parts))
         if part > parts.error[entry]:
             outcome = name(entry)
             contributions.append({"outcome": outcome, "p": p, "q": q, "part": part})
-            reasons.append(f"{outcome} adds {figure(part)}, with a share of {figure(p)} against {figure(q)}")
+            if len(reasons) < _REASONS:
+                shares = f"a share of {figure(p)} against {figure(q)}"
+                reasons.append(f"{outcome} adds {figure(part)}, with {shares}")
     evidence = {"contributions": contributions} if contributions else {}
-    return Finding(parts.sum(), evidence=evidence, reasons=tuple(reasons[:2]))
+    return Finding(parts.sum(), evidence=evidence, reasons=tuple(reasons))
 
 
 def _fold_tails(sides: Sides, joints: list[Joint]) -> list[Joint]:

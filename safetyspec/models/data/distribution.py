@@ -146,6 +146,14 @@ class Sample(Model):
         view, (term,) = self._dispatch([term], given)
         return view.quantile(term, level)
 
+    def quantiles(self, term: Term, levels: Sequence[float], given: Condition) -> list[Number]:
+        view, (ready,) = self._dispatch([term], given)
+        return (
+            view.quantiles(ready, levels)
+            if isinstance(view, View)
+            else super().quantiles(term, levels, given)
+        )
+
     def tail_mean(self, term: Term, level: Number, given: Condition) -> Number:
         refuse_intervals(Constant.of(level))
         view, (term,) = self._dispatch([term], given)
