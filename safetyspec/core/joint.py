@@ -104,6 +104,8 @@ class Joint:
 
     def at(self, keys: Array) -> Number:
         """Look up the probability of each of these rows, which is 0 for one that cannot occur."""
+        if np.array_equal(keys, self.keys):
+            return self.p
         p, ids = self.p, identify(np.concatenate([self.keys, keys]))
         own = np.full(len(ids), -1)
         own[ids[: len(self)]] = np.arange(len(self))

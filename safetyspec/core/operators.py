@@ -1,12 +1,13 @@
 """Define the operators of terms: each one's function, and the properties that static analysis uses."""
 
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial, reduce
 
 import numpy as np
 
 from safetyspec.core import functions, periods
+from safetyspec.core.interval import ROUNDOFF, Array
 from safetyspec.core.number import Number
 from safetyspec.core.records import record
 
@@ -58,6 +59,23 @@ def _bins(x: Number, *edges: Number) -> Number:
     if not is_clear.all():
         found[~is_clear] = _edges_reached(x[~is_clear], *edges).value
     return Number.exact(found)
+
+
+def counts_in_bins(cells: Array, edges: Sequence[Number]) -> Array | None:
+    """Count the stored numbers in each bin without placing each, unless rounding may move one past an edge.
+
+    >>> counts_in_bins(np.array([3, 0.5, 1, 2]), [Number.of(1), Number.of(2.5)]).tolist()
+    [1, 2, 1]
+    """
+    reached = []
+    for edge in edges:
+        error = 4 * (edge.error + ROUNDOFF * abs(edge.value))
+        if edge.enclosure is not None or not error < functions.MAX_COMPARISON_ERROR:
+            return None
+        reached.append(np.count_nonzero(cells >= edge.value))
+        if reached[-1] != np.count_nonzero(cells >= edge.value - error):
+            return None
+    return None if np.isnan(cells).any() else np.diff([0, *sorted(reached), len(cells)])[::-1]
 
 
 def _edges_reached(x: Number, *edges: Number) -> Number:

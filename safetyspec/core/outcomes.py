@@ -14,6 +14,8 @@ _NUMBER = re.compile(rf"[+-]?(?:{_DECIMAL}|inf|infinity)(?: ?%)?", re.IGNORECASE
 _PLAIN = re.compile(rf"[+-]?(?!0[0-9]){_DECIMAL}")
 # The one way to write a number, but for a final .0
 _CANONICAL = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.0+|\.[0-9]*[1-9])?")
+# A number that is its own key, as most cells of a column of numbers are.
+_NORMAL = re.compile(r"-?(?:[1-9][0-9]{0,99}+(?:\.[0-9]{1,99}+)?|0\.(?!0{6})[0-9]{1,99}+)(?<!0)").fullmatch
 _COLOUR = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 _ISO_DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _TRUTHS = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
@@ -31,8 +33,11 @@ def key(spelling: str) -> str:
 def keys(spellings: Iterable[str], verbatim: bool = False) -> list[str]:
     """Compute the `key` of each, at a cost that suits a column of ids. `verbatim` keeps 1.10 from 1.1."""
     is_number = (_CANONICAL if verbatim else _PLAIN).fullmatch
-    texts = map(_folded, spellings)
-    return [str(Decimal(text).normalize(_EXACT) or 0) if is_number(text) else text for text in texts]
+
+    def normalised(text: str) -> str:
+        return str(Decimal(text).normalize(_EXACT) or 0) if is_number(text) else text
+
+    return [each if _NORMAL(each) else normalised(_folded(each)) for each in spellings]
 
 
 def visible(spelling: str) -> str:

@@ -13,7 +13,7 @@ from safetyspec.core.interval import Array, all_finite
 from safetyspec.core.joint import Joint, Undefined, impossible, runs
 from safetyspec.core.model import RANK_COLUMNS, Condition, Model, Placements, RankSum, Spread
 from safetyspec.core.number import UNDEFINED, Number
-from safetyspec.core.operators import BOOLEAN
+from safetyspec.core.operators import BOOLEAN, counts_in_bins
 from safetyspec.core.records import entity
 from safetyspec.core.sampling import Units
 from safetyspec.core.terms import Apply, Column, Constant, Term, columns, evaluate
@@ -31,6 +31,7 @@ class Rows:
     weight: Number
     counts: Array | None = None  # of a sample
     is_steady: bool = False  # as for a `Joint`
+    are_single: bool = False  # whether each is known to count and weigh exactly 1
 
     def __len__(self) -> int:
         return len(self.weight)
@@ -81,7 +82,7 @@ class Rows:
         weight = self.weight
         if self.counts is None or len(self) < _MANY_CASES or weight.enclosure is not None:
             return False
-        return not np.any((self.counts != 1) | (weight.value != 1) | (weight.error > 0))
+        return self.are_single or not np.any((self.counts != 1) | (weight.value != 1) | (weight.error > 0))
 
     @cached_property
     def _ranked(self) -> dict[Term, tuple[Number, Array, Number]]:
@@ -115,12 +116,22 @@ class Rows:
 
     def _tallied(self, terms: Sequence[Term]) -> "tuple[Rows, Sequence[Term]]":
         """Merge single cases by the value of a lone term, which spares two stable sorts."""
-        match terms:
-            case [term] if self._are_cases and (isinstance(term, Column) or _is_whole(term)):
-                if (values := self.values(term)).enclosure is None:
-                    cells, counts = _tally(values.value, _is_whole(term))
-                    return Rows({"x": cells}, Number.exact(counts), counts.astype(float)), [Column("x")]
-        return self, terms
+        if len(terms) != 1 or not self._are_cases or (tally := self._tally(terms[0])) is None:
+            return self, terms
+        cells, counts = tally
+        return Rows({"x": cells}, Number.exact(counts), counts.astype(float)), [Column("x")]
+
+    def _tally(self, term: Term) -> tuple[Array, Array] | None:
+        """List the distinct values of a column or a whole number, and count each."""
+        match term:
+            case Apply("bins", (Column(name), *edges)):
+                numbers = [edge.number for edge in edges if isinstance(edge, Constant)]
+                counts = counts_in_bins(self.columns[name], numbers) if len(numbers) == len(edges) else None
+                if counts is not None:
+                    return np.flatnonzero(counts).astype(float), counts[counts > 0]
+        if (isinstance(term, Column) or _is_whole(term)) and (values := self.values(term)).enclosure is None:
+            return _tally(values.value, _is_whole(term))
+        return None
 
     def extent(self, term: Term) -> Number:
         p, values = self.p, self.values(term)

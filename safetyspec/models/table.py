@@ -25,7 +25,7 @@ class Table(Listed):
     """Rows held in memory."""
 
     def __init__(self, rows: Rows) -> None:
-        self._rows = rows[~rows.weight.is_zero]
+        self._rows = rows if rows.are_single else rows[~rows.weight.is_zero]
         self._groups: dict[object, tuple[Rows, Mapping[tuple[float, ...], Array]]] = {}
 
     def rows(self, terms: Sequence[Term], given: Condition) -> Rows:

@@ -20,6 +20,14 @@ EDGES = {
 }
 
 
+@pytest.mark.parametrize("relation", ["<", "<=", "=", ">=", ">"])
+@pytest.mark.parametrize("bound", [SUM, *CELLS, Number(np.float64(0.5), np.float64(0.1))])
+def test_comparisons(relation, bound):
+    with np.errstate(all="ignore"):
+        singly = [OPERATORS[relation](cell, bound).value for cell in CELLS]
+        np.testing.assert_array_equal(OPERATORS[relation](CELLS, bound).value, singly)
+
+
 @pytest.mark.parametrize(("edges", "expected"), EDGES.values(), ids=EDGES)
 def test_bins(edges, expected):
     with np.errstate(all="ignore"):

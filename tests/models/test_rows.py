@@ -25,7 +25,19 @@ def test_a_quantile_on_the_step_of_a_case(tenths):
     assert float(cases(np.arange(1000.0)[::-1]).quantile(X, level, Condition())) == expected
 
 
+@pytest.mark.parametrize("counts", [1.0, 2.0])
+@pytest.mark.parametrize("pieces", [2, 7, 10, 1000])
+def test_quantiles_are_order_statistics(pieces, counts):
+    found = cases(counts=counts).quantiles(X, [nth / pieces for nth in range(1, pieces)], Condition())
+    ranks = [-(-nth * len(CELLS) // pieces) - 1 for nth in range(1, pieces)]
+    assert list(map(float, found)) == np.sort(CELLS)[ranks].tolist()
+
+
 TERMS = {
+    "an edge that rounding moved up": (apply("bins", X, apply("+", 0.1, 0.2)), np.digitize(CELLS, [0.3])),
+    "edges out of order": (apply("bins", X, 0.7, -1, 0.7), np.digitize(CELLS, [-1, 0.7, 0.7])),
+    "an infinite edge": (apply("bins", X, -np.inf, 0), np.digitize(CELLS, [-np.inf, 0])),
+    "an edge in each row": (apply("bins", X, 0, apply("neg", X)), 2 * (CELLS >= 0)),
     "a column": (X, CELLS),
     "bins": (apply("bins", X, -1, 0.5, 9, 10), np.digitize(CELLS, [-1, 0.5])),
     "whole numbers with gaps": (apply("if", apply(">", X, 0), 5, -2), np.where(CELLS > 0, 5, -2)),
@@ -43,6 +55,11 @@ def test_a_joint_counts_each_value(term, values, counts):
     assert joint.keys[:, 0].tolist() == keys.tolist()
     assert joint.weight.value.tolist() == times.tolist()
     assert joint.counts.tolist() == (counts * times).tolist()
+
+
+def test_an_undefined_cell_is_in_no_bin():
+    with pytest.raises(Undefined):
+        cases(np.append(CELLS, np.nan)).joint([apply("bins", X, 0)], Condition())
 
 
 def test_an_undefined_cell_has_no_rank():

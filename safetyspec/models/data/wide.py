@@ -17,10 +17,11 @@ import numpy as np
 from safetyspec.core import outcomes
 from safetyspec.core.interval import Array
 from safetyspec.core.joint import runs
-from safetyspec.core.terms import Column, Term, columns
+from safetyspec.core.number import Number
+from safetyspec.core.terms import TRUE, Column, Term, columns
 from safetyspec.models.data import profile, spellings
 from safetyspec.models.data.cube import CubeRows
-from safetyspec.models.data.dataset import Dataset
+from safetyspec.models.data.dataset import SQUARES, Dataset
 from safetyspec.models.data.duck import DuckDB
 from safetyspec.models.data.engine import commas
 from safetyspec.models.data.parsers import DOT, ColumnParser, Conventions, overread, parsed
@@ -165,6 +166,8 @@ class WideRows(CubeRows):
     def __init__(self, dataset: Dataset, held: dict[str, HeldColumn]) -> None:
         super().__init__(dataset)
         self._held, self._values = held, cache(self._decoded)
+        self._ones = Number.exact(np.ones(dataset.profile.rows))
+        self._ones.value.flags.writeable = False  # all selections share them
         self.selections = min(self.selections, _SELECTED_ROWS // dataset.profile.rows)
 
     def computes(self, term: Term) -> bool:
@@ -177,11 +180,13 @@ class WideRows(CubeRows):
         names = sorted({*names, *columns(self._dataset.mass)})
         cells: list[Array] = list(map(self._values, names))
         rows = self._dataset.profile.rows
-        if any(self._dataset.column(name).parser.number for name in names):
-            repeats: Array = np.ones(rows)
-        else:
+        repeats = self._ones.value
+        if not any(self._dataset.column(name).parser.number for name in names):
             order, starts = runs(np.reshape(cells, (len(names), rows)).T)
             cells, repeats = [each[order[starts]] for each in cells], np.diff(starts, append=rows)
+        elif self._dataset.mass == TRUE:
+            by_name = dict(zip([*names, SQUARES], [*cells, repeats], strict=True))
+            return Rows(by_name, self._ones, repeats, are_single=True)
         return self._weighted(dict(zip(names, cells, strict=True)), repeats.astype(float, copy=False))
 
     def _decoded(self, name: str) -> Array | None:
