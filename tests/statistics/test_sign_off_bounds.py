@@ -88,7 +88,7 @@ def test_the_margin_on_a_large_sample_is_about_that_of_the_bootstrap(spec, text)
         ),
         pytest.param(
             "flags.r2(label = score, prediction = score / 2) >= -9",
-            "worst value is unknown",
+            "a range is unknown: declare what score can be",
             id="no declared range",
         ),
         pytest.param("flags.calibration_slope >= 0.1", "away from 0 and 1", id="scores that may be 0 or 1"),

@@ -16,7 +16,6 @@ from safetyspec.engine.confidence.formulas import Formula, with_formulas
 from safetyspec.engine.confidence.pairing import Difference, paired
 from safetyspec.spec.bound import Continuum, Finite, Spec, dependencies
 from safetyspec.spec.claims import (
-    Compound,
     GroupAggregate,
     Measure,
     Named,
@@ -78,6 +77,7 @@ class Samples:
     levels: Mapping[str, float]
     restrictions: tuple[Term, ...]  # of the requirement's `given` and group
     _read: dict[Term, list[str]] = field(default_factory=dict)
+    _uses: dict[tuple[Term, int], Uses] = field(default_factory=dict, init=False)
 
     def read_by(self, *terms: Term) -> list[str]:
         """List the samples that the terms estimate from, also through another distribution's cells."""
@@ -153,13 +153,15 @@ class Samples:
 
     def uses(self, term: Term, direction: int) -> Uses:
         """Find the bounds behind one end of a term. A claim passes by the lower end of its truth value."""
-        term = rewritten(term)
+        if (key := (term, direction)) not in self._uses:  # `abs` and `=` ask for both ends of each part
+            self._uses[key] = self._find_uses(rewritten(term), direction) if self.read_by(term) else {}
+        return self._uses[key]
+
+    def _find_uses(self, term: Term, direction: int) -> Uses:
         if isinstance(term, Formula):
             return _merged((self.uses(part, way * direction) for part, way in term.directions), Needs.BOTH)
         if isinstance(term, Apply):
             return self._operation(term, direction)
-        if not isinstance(term, Compound) or not self.read_by(term):
-            return {}
         match term:
             case Named(_, inner) if not self.restrictions:  # which is then the same estimate as unnamed
                 return self.uses(inner, direction)

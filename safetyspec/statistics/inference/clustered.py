@@ -24,6 +24,7 @@ from safetyspec.statistics.inference.phantom import (
 )
 
 _MOST_CORRELATED = 12  # groups. The sums that correlate them grow with the square of their number.
+_NEAR = 1e-3  # of a range. Any further from its top, a mean is spared a second scan.
 
 
 @record
@@ -73,21 +74,27 @@ class UnitsEstimate(Estimate):
 def mean(average: Average, method: Method = PHANTOM, whole: View | None = None) -> UnitsEstimate:
     """Bound a mean. The phantom is at least as heavy as any cluster of `whole`, if that is given."""
     view, term, (low, high) = average
-    origin = low if math.isfinite(low) else high  # about which moments do not cancel
-    term = minus(term, origin) if origin else term
-    questions = [partial(view.units, term)]
-    if whole is not None and view.design.cluster:
-        questions.append(partial(whole.units, degree=1))
-    units, *wider = together(call, questions)
-    least = max((heaviest_unit(each, view.design) for each in wider), default=0.0)
-    padded = PaddedMean(units, view.design, (low - origin, high - origin), least)
+
+    def about(origin: float) -> tuple[float, Term, PaddedMean]:
+        shifted = minus(term, origin) if origin else term
+        questions = [partial(view.units, shifted)]
+        if whole is not None and view.design.cluster:
+            questions.append(partial(whole.units, degree=1))
+        units, *wider = together(call, questions)
+        least = max((heaviest_unit(each, view.design) for each in wider), default=0.0)
+        return origin, shifted, PaddedMean(units, view.design, (low - origin, high - origin), least)
+
+    # Moments about the nearer end cancel by less than either phantom adds to them.
+    origin, shifted, padded = about(low if math.isfinite(low) else high)
+    if 0 < padded.span[1] - padded.value < _NEAR * padded.value:
+        origin, shifted, padded = about(high)
 
     def bounds(alpha: float, growth: float) -> Ends:
         below, above = (origin + padded.bound(side, alpha, growth) for side in (-1, 1))
         return max(below, low), min(above, high)
 
     used = None if padded.doubt else method
-    return UnitsEstimate(used, bounds, padded.doubt, average, padded.clusters, padded=padded, term=term)
+    return UnitsEstimate(used, bounds, padded.doubt, average, padded.clusters, padded=padded, term=shifted)
 
 
 def by_class(positive: Term, term: Term) -> tuple[Term, ...]:

@@ -8,12 +8,13 @@ import numpy as np
 from safetyspec.core.interval import Array
 from safetyspec.core.model import View
 from safetyspec.core.ranges import NOT_NEGATIVE, intersection
-from safetyspec.core.terms import Constant, Term, Variable, apply, minus
+from safetyspec.core.terms import Term, Variable, apply, minus
 from safetyspec.statistics import logistic
 from safetyspec.statistics.inference import ranges
 from safetyspec.statistics.inference.estimate import Average, Ends, Estimate, Method, unbounded
 from safetyspec.statistics.inference.influence import Padded, widest, withheld
 from safetyspec.statistics.inference.mean import mean
+from safetyspec.statistics.inference.moments import Standardized, standardized
 from safetyspec.statistics.inference.phantom import smooth
 
 SLOPE = Method("a worst-case row below, the larger standard error above", approximate=True)
@@ -32,15 +33,17 @@ def rmse(view: View, label: Term, prediction: Term) -> Estimate:
 
 
 def r2(view: View, label: Term, prediction: Term) -> Estimate:
-    """Bound with a phantom at each corner of the declared ranges."""
-    spans = [ranges.span(term, view) for term in (label, prediction)]
-    if not np.isfinite(spans).all():
-        advice = ranges.advice(minus(label, prediction), view)
-        return unbounded(f"no sample bounds errors whose worst value is unknown: {advice}")
-    low = spans[0].low
-    terms = squared_error(label, prediction), minus(label, low), squared_error(Constant.of(low), label)
-    corners = [((guess - truth) ** 2, truth - low, (truth - low) ** 2) for truth, guess in product(*spans)]
-    return smooth(view, terms, lambda means: 1 - means[0] / (means[2] - means[1] ** 2), corners)
+    """Bound with phantoms that are predicted worst and best, and that add most and least to the variance."""
+
+    def bound(truth: Standardized, _: Standardized) -> Estimate:
+        guesses = (np.array(ranges.span(prediction, view)) - truth.centre) / truth.unit
+        truths = {*truth.ends, truth.mean, *np.clip(guesses, *truth.ends)}
+        phantoms = [((g - t) ** 2, t, t * t) for t in truths for g in {*guesses, np.clip(t, *guesses)}]
+        error = apply("/", minus(prediction, label), truth.unit)
+        terms = apply("*", error, error), truth.term, apply("*", truth.term, truth.term)
+        return smooth(view, terms, lambda means: 1 - means[0] / (means[2] - means[1] ** 2), phantoms)
+
+    return standardized(view, [label, prediction], bound, power=0)
 
 
 def _rank_correlation(places: Array, counts: Array) -> tuple[float, Array]:

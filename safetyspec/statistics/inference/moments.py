@@ -3,14 +3,16 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache, partial
 from itertools import product
+from operator import call
+from typing import NamedTuple
 
 import numpy as np
 
 from safetyspec.core.interval import Array
-from safetyspec.core.model import View
+from safetyspec.core.model import View, together
 from safetyspec.core.number import Number
-from safetyspec.core.ranges import UNIT
 from safetyspec.core.terms import Term, apply, minus
 from safetyspec.statistics.inference import order, ranges
 from safetyspec.statistics.inference.estimate import Average, Ends, Estimate, rows_in, unbounded
@@ -18,18 +20,48 @@ from safetyspec.statistics.inference.mean import mean
 from safetyspec.statistics.inference.phantom import smooth
 
 LEAST_TAIL_ROWS = 10
-_WIDEST = 1e40  # of a range. Scaled by more, the sixth powers of ordinary values underflow.
-_CORNERS = list(product(UNIT, UNIT))
+_DEVIATIONS = 32  # at least, in the unit of a `Standardized`
+_CUTOFFS = 3  # that are tried below the sample's quantile
+
+
+class Standardized(NamedTuple):
+    """A term less a centre and over a unit, so that sums of its powers neither cancel nor underflow."""
+
+    term: Term
+    ends: Array  # of its declared range
+    mean: float
+    centre: float
+    unit: float
+
+    @classmethod
+    def of(cls, view: View, x: Term) -> "Standardized":
+        """Take a round centre near the mean, which similar groups have in common, and so their scans."""
+        questions = partial(view.means, x), partial(view.comoments, (x, x))
+        middle, spread = (float(each[0]) for each in together(call, questions))
+        unit = math.ldexp(_DEVIATIONS, math.frexp(math.sqrt(abs(spread)))[1])
+        centre = float(np.round(middle / unit) * unit)
+        ends = (np.array(ranges.span(x, view)) - centre) / unit
+        return cls(apply("/", minus(x, centre), unit), ends, (middle - centre) / unit, centre, unit)
+
+
+def standardized(view: View, terms: list[Term], bound: Callable[..., Estimate], power: int) -> Estimate:
+    """Bound a statistic of the `Standardized` terms, and scale it back by a power of their units."""
+    for term in terms:
+        if not np.isfinite(ranges.span(term, view)).all():
+            return unbounded(f"no sample bounds it while a range is unknown: {ranges.advice(term, view)}")
+    scaled = together(partial(Standardized.of, view), terms)
+    factor = float(np.prod([each.unit for each in scaled]) ** power)
+    return bound(*scaled).mapped(lambda end: end * factor)
 
 
 def variance(view: View, x: Term) -> Estimate:
     """Bound a variance. A row at either end raises it most, and one at the mean lowers it most."""
 
-    def bound(z: Term) -> Estimate:
-        phantoms = [(at, at * at) for at in (*UNIT, float(view.means(z)[0]))]
-        return smooth(view, (z, apply("*", z, z)), lambda m: m[1] - m[0] ** 2, phantoms)
+    def bound(z: Standardized) -> Estimate:
+        phantoms = [(at, at * at) for at in (*z.ends, z.mean)]
+        return smooth(view, (z.term, apply("*", z.term, z.term)), lambda m: m[1] - m[0] ** 2, phantoms)
 
-    return _rescaled(view, [x], bound, power=2)
+    return standardized(view, [x], bound, power=2)
 
 
 def standard_deviation(view: View, x: Term) -> Estimate:
@@ -39,11 +71,12 @@ def standard_deviation(view: View, x: Term) -> Estimate:
 def covariance(view: View, x: Term, y: Term) -> Estimate:
     """Bound a covariance, with a phantom at each corner of the two ranges."""
 
-    def bound(u: Term, v: Term) -> Estimate:
-        phantoms = [(a, b, a * b) for a, b in _CORNERS]
-        return smooth(view, (u, v, apply("*", u, v)), lambda m: m[2] - m[0] * m[1], phantoms)
+    def bound(u: Standardized, v: Standardized) -> Estimate:
+        terms = u.term, v.term, apply("*", u.term, v.term)
+        phantoms = [(a, b, a * b) for a, b in product(u.ends, v.ends)]
+        return smooth(view, terms, lambda m: m[2] - m[0] * m[1], phantoms)
 
-    return _rescaled(view, [x, y], bound, power=1)
+    return standardized(view, [x, y], bound, power=1)
 
 
 def correlation(view: View, x: Term, y: Term) -> Estimate:
@@ -51,43 +84,48 @@ def correlation(view: View, x: Term, y: Term) -> Estimate:
 
     def pearson(means: Array) -> Array:
         u, v, uv, uu, vv = means
-        return (uv - u * v) / np.sqrt((uu - u * u) * (vv - v * v))
+        return (uv - u * v) / np.sqrt(uu - u * u) / np.sqrt(vv - v * v)
 
-    def bound(u: Term, v: Term) -> Estimate:
+    def bound(first: Standardized, second: Standardized) -> Estimate:
+        u, v = first.term, second.term
         terms = u, v, apply("*", u, v), apply("*", u, u), apply("*", v, v)
-        return smooth(view, terms, pearson, [(a, b, a * b, a * a, b * b) for a, b in _CORNERS])
+        phantoms = [(a, b, a * b, a * a, b * b) for a, b in product(first.ends, second.ends)]
+        return smooth(view, terms, pearson, phantoms)
 
-    return _rescaled(view, [x, y], bound, power=0)
-
-
-def _rescaled(view: View, terms: list[Term], bound: Callable[..., Estimate], power: int) -> Estimate:
-    """Bound a statistic of the terms mapped onto [0, 1], and scale it back by a power of their widths."""
-    scaled, factor = [], 1.0
-    for term in terms:
-        low, high = ranges.span(term, view)
-        if not high - low < _WIDEST:
-            return unbounded(f"no sample bounds it while a range is unknown: {ranges.advice(term, view)}")
-        width = high - low or 1.0
-        scaled.append(apply("/", minus(term, low), width))
-        factor *= float(np.float64(width) ** power)
-    return bound(*scaled).mapped(lambda end: end * factor)
+    return standardized(view, [x, y], bound, power=0)
 
 
 def expected_shortfall(view: View, x: Term, level: Number) -> Estimate:
-    """Bound t + E(x − t)₊ / (1 − q) at the sample's quantile t, as a mean (Rockafellar and Uryasev)."""
+    """Bound the least t + E(x − t)₊ / (1 − q) over t, as a mean (Rockafellar and Uryasev).
+
+    Any t bounds it above. The population's t is its quantile, so below, t runs down to that quantile's bound.
+    """
     if (tail := 1 - float(level)) <= 0:
         return order.extreme(view, x, top=True)
-    low, high = ranges.span(x, view)
+    (low, high), rows = ranges.span(x, view), rows_in(view)
     if not math.isfinite(edge := float(view.quantile(x, level))):
         return unbounded("its tail starts at an infinite value")
-    excess = mean(Average(view, apply("max", minus(x, edge), 0), (0.0, max(high - edge, 0.0))))
-    tail_rows = round(rows_in(view) * tail, 6)
+
+    @cache
+    def at(t: float) -> Estimate:
+        excess = mean(Average(view, apply("max", minus(x, t), 0), (0.0, max(high - t, 0.0))))
+        return excess.mapped(lambda end: t + end / tail)
+
+    def cutoff(rank: float) -> float:
+        return float(view.quantile(x, Number.of((rank - 0.5) / rows))) if rank >= 1 else low
+
+    def at_least(alpha: float, growth: float) -> float:
+        first, _ = order.ranks(float(level), rows, alpha)
+        cutoffs = {edge, *together(cutoff, np.linspace(first, float(level) * rows, _CUTOFFS, endpoint=False))}
+        if not math.isfinite(min(cutoffs)):
+            return low
+        return float(np.min([each.bounds(alpha, growth)[0] for each in together(at, cutoffs)]))
 
     def bounds(alpha: float, growth: float) -> Ends:
-        least, most = (edge + end / tail for end in excess.bounds(alpha, growth))
-        return least if tail_rows * growth >= LEAST_TAIL_ROWS else low, min(most, high)
+        least = at_least(alpha, growth) if tail_rows * growth >= LEAST_TAIL_ROWS else low
+        return least, min(at(edge).bounds(alpha, growth)[1], high)
 
-    doubt = excess.doubt
+    tail_rows, doubt = round(rows * tail, 6), at(edge).doubt
     if tail_rows < LEAST_TAIL_ROWS:
         doubt = doubt or f"a lower bound needs {LEAST_TAIL_ROWS} rows in the tail, which has {tail_rows:.3g}"
-    return replace(excess, bounds=bounds, doubt=doubt, average=None)
+    return replace(at(edge), bounds=bounds, doubt=doubt)

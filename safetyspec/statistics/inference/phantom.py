@@ -46,8 +46,8 @@ def smooth(
     """Bound `function` of the means of `terms`, on rows or clusters, weighted or not.
 
     Args:
-        terms: Their moments are taken about 0, so shift a number by an end of its range before squaring it.
-        phantoms: The candidates for the worst row, each as its values of the terms. All must be finite.
+        terms: Their moments are taken about 0, so centre a number before squaring it.
+        phantoms: The candidates for the worst row, each as its values of the terms.
     """
     units = _units(view, terms)
     padding = Padding(units, heaviest_unit(units, view.design), function)

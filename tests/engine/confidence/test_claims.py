@@ -90,6 +90,19 @@ def test_what_a_condition_reads_shares_the_risk(claim, given, limit):
     assert verdicts(spec, *claims) == ["pass", "inconclusive"]
 
 
+def test_absolute_values_nested_forty_deep_still_need_two_bounds():
+    claim = "abs(" * 40 + "P(x = 3)" + ")" * 40 + " >= {}"
+    found = verdicts(COUNTS, *(claim.format(lower(2) + step) for step in (-1e-6, 1e-6)))
+    assert found == ["pass", "inconclusive"]
+
+
+def test_groups_by_a_chain_of_forty_defines_have_the_bounds_of_their_plain_form(losses):
+    chain = {"d0": "amount"} | {f"d{n + 1}": f"abs(d{n} + 1)" for n in range(40)}
+    claims = (f"gap(P(late) by {each}) <= 0.5" for each in ("d40 > 60.01", "amount > 20.01"))
+    chained, plain = results(losses(define=chain, cluster="amount"), *claims)
+    assert chained.interval == pytest.approx(plain.interval)
+
+
 def test_each_group_is_about_its_own_population():
     claims = [{"require": "P(x = 0) <= 0.01", "for_each": "x > 1"}]
     assert verdicts(COUNTS, *claims) == ["fail", "inconclusive"]

@@ -204,6 +204,24 @@ def test_a_quantile_lies_between_order_statistics(statistic, level):
     assert interval(listed(["x"], rows), statistic) == tuple(expected)
 
 
+@pytest.mark.parametrize(
+    ("counts", "level", "cutoff"),
+    [({0: 89, 1: 11}, 0.9, 0), ({0: 60, 5: 28, 6: 12}, 0.9, 5), ({-1000: 0, 1: 50, 2: 50}, 0, -1000)],
+    ids=["the tail is one value", "three values", "the tail is all"],
+)
+def test_cvar_is_bounded_below_at_a_lower_quantile_than_the_rows_have(counts, level, cutoff):
+    excess = np.maximum(np.repeat(list(counts), list(counts.values())) - cutoff, 0)
+    low, _ = interval(sample(["x"], counts), f"cvar(x, {level})")
+    assert low == pytest.approx(cutoff + mean_end(excess, 0, 0.05) / (1 - level))
+
+
+def test_cvar_has_no_lower_bound_where_its_quantile_has_none(tmp_path):
+    (path := tmp_path / "rows.csv").write_text("x\n" + "1.5\n2.5\n" * 50)
+    spec = {"distributions": {"s": {"data": str(path), "confidence": "95%"}}}
+    found = results(spec, "cvar(x, 1%) >= -1000", "cvar(x, 10%) >= 1.5")
+    assert [each.verdict for each in found] == ["inconclusive", "pass"]
+
+
 def test_rounding_does_not_decide_a_quantile_that_ties_with_its_limit():
     spec = sample(["x"], {"0.1": 48, "0.3": 48, "0.7": 4})
     found = results(spec, "median(x) <= 0.3", "median(x) <= 0.1 + 0.2", "median(x) < 0.1 + 0.2")

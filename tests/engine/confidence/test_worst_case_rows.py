@@ -63,11 +63,15 @@ def spearman(x, y, w):
     return correlation(*(np.sign(each[:, None] - each) @ w for each in (x, y)), w)
 
 
+def r2(x, y, w):
+    return 1 - np.average((x - y) ** 2, weights=w) / covariance(x, x, w)
+
+
 OF_UNITS = {
     "var(x)": (lambda x, y, w: covariance(x, x, w), [(2, 2), (5, 5), (TRUTH.mean(), 2)]),
     "cov(x, y)": (covariance, CORNERS),
     "corr(x, y)": (correlation, CORNERS),
-    "r2": (lambda x, y, w: 1 - np.average((x - y) ** 2, weights=w) / covariance(x, x, w), CORNERS),
+    "r2": (r2, list(product([2, TRUTH.mean(), 5], repeat=2))),
     "kappa": (kappa, CELLS),
     "recall(average = macro)": (macro(1), CELLS),
     "precision(average = macro)": (macro(0), CELLS),
@@ -86,6 +90,20 @@ def test_a_smooth_statistic_has_the_widest_bound_of_its_phantoms(tmp_path, stati
         text: pytest.approx(padded_bounds(statistic, PAIRS, units, phantoms), rel=1e-5)
         for text, (statistic, phantoms) in statistics.items()
     }
+
+
+@pytest.mark.parametrize(
+    ("labels", "predictions", "phantom", "side"),
+    [
+        pytest.param([2, 7], [0, 90], (7, 7), 1, id="a rare label is predicted exactly"),
+        pytest.param([2, 90], [2, 7], (7, 7), 1, id="so is the highest that can be"),
+        pytest.param([-50, 50], [-50, 50], (TRUTH.mean(), -50), 0, id="a usual label is predicted worst"),
+    ],
+)
+def test_the_worst_row_for_r2_need_not_be_at_a_corner(tmp_path, labels, predictions, phantom, side):
+    keys = {"prediction": "y", "variables": {"x": {"between": labels}, "y": {"between": predictions}}}
+    (found,) = intervals(tmp_path, PAIRS, np.arange(64), "r2", **keys)
+    assert found[side] == pytest.approx(padded_bounds(r2, PAIRS, np.arange(64), [phantom])[side], rel=1e-5)
 
 
 @pytest.mark.parametrize(("average", "mistake"), [("recall", (2, 5)), ("precision", (5, 2))])
