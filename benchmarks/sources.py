@@ -10,7 +10,7 @@ import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from large_csv import FIGURES, GATE, generate, python
+from large_csv import CUT, FIGURES, GATE, generate, python
 from measure import SAFETYSPEC, measure, table
 
 SERVER = Path(__file__).parents[1] / "tests" / "postgresql" / "server.py"
@@ -25,7 +25,7 @@ duckdb.sql(f'''
 """
 JOIN = """
 import sys, duckdb
-cells = duckdb.sql(f'''SELECT label, prediction, gender, region, count(*)
+cells = duckdb.sql(f'''SELECT label, {sys.argv[3]}, gender, region, count(*)
     FROM read_csv('{sys.argv[1]}') JOIN read_csv('{sys.argv[2]}') USING (study_id) GROUP BY ALL''').fetchall()
 """
 CREATE = """CREATE TABLE cases
@@ -51,9 +51,12 @@ def joined_files(rows, repeats):
     predictions, labels = rows.with_name("predictions.csv"), rows.with_name("labels.csv")
     subprocess.run(python(SPLIT, rows, predictions, labels), check=True)
     joined = "data: predictions.csv, join: {truth: {data: labels.csv, on: study_id}}, label: truth.label"
+    cutoff = "score >= 0.5"
     commands = {
         "safetyspec": check(rows.with_name("join.yaml"), joined, GATE),
-        "DuckDB, one query": python(JOIN + FIGURES, predictions, labels),
+        "DuckDB, one query": python(JOIN + FIGURES, predictions, labels, "prediction"),
+        "safetyspec, cutoff": check(rows.with_name("cut.yaml"), f"{joined}, prediction: {cutoff}", CUT),
+        "DuckDB, cutoff": python(JOIN + FIGURES, predictions, labels, cutoff),
     }
     return measure(commands, repeats)
 
