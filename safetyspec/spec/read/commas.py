@@ -9,10 +9,10 @@ from safetyspec.syntax.nodes import Node, Scalar
 
 _HINT = "write a number as 0.5, 1000 or 1_000, and put a space after a comma that separates two"
 _COMMA = re.compile(r" *,( *)")
-_ENDS_WHOLE = re.compile(r"(?<![\w.])[0-9]+$")
-_AFTER_COMMA = re.compile(r"[0-9]+(?![0-9.])|[0-9]{3}\.")
-_THOUSANDS = re.compile(r"0[0-9]{2}(?![0-9])")
-_WITH_COMMA = re.compile(r"[+-]?[0-9][0-9.]*(?:,[0-9]+)+(?:\.[0-9]+)? ?%?")
+_ENDS_WHOLE = r"(?<![\w.])[0-9]+$"
+_AFTER_COMMA = r"[0-9]+(?![0-9.])|[0-9]{3}\."
+_THOUSANDS = r"0[0-9]{2}(?![0-9])"
+_WITH_COMMA = r"[+-]?[0-9][0-9.]*(?:,[0-9]+)+(?:\.[0-9]+)? ?%?"
 
 
 def check_items(items: Sequence[Node], start: int = 0) -> None:
@@ -23,8 +23,8 @@ def check_items(items: Sequence[Node], start: int = 0) -> None:
     for left, right in tight:
         if not (isinstance(left, Scalar) and isinstance(right, Scalar)):
             continue
-        if _ENDS_WHOLE.search(left.text) and _AFTER_COMMA.match(right.text):
-            thousands = _THOUSANDS.match(right.text) and not left.text.startswith("0")
+        if re.search(_ENDS_WHOLE, left.text) and re.match(_AFTER_COMMA, right.text):
+            thousands = re.match(_THOUSANDS, right.text) and not left.text.startswith("0")
             if spaced or thousands or " " in left.text:
                 message = f'YAML cuts "{left.text},{right.text}" in two at the comma'
                 raise Fault("comma-in-number", message, left.span, _HINT)
@@ -32,7 +32,7 @@ def check_items(items: Sequence[Node], start: int = 0) -> None:
 
 def unmistakable(value: Scalar) -> Scalar:
     """Refuse an unquoted `0,5` where it would be taken for an outcome and not for a number."""
-    if not value.layout.style and _WITH_COMMA.fullmatch(value.text):
+    if "," in value.text and not value.layout.style and re.fullmatch(_WITH_COMMA, value.text):
         hint = "write a number as 0.5, 1000 or 1_000, or put an outcome in quotes"
         raise Fault(
             "comma-in-number", f'"{value.text}" is not a number, because of its comma', value.span, hint
