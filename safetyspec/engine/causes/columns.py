@@ -7,7 +7,6 @@ from itertools import islice, pairwise
 from safetyspec.core.diagnostics import AlreadyReported, Fault
 from safetyspec.core.joint import Undefined
 from safetyspec.core.model import View, together
-from safetyspec.core.number import Number
 from safetyspec.core.outcomes import Outcomes
 from safetyspec.core.terms import Term, Variable, apply, columns
 from safetyspec.models.data import gaps, spellings
@@ -87,7 +86,7 @@ def _scale(variable: Variable) -> Term | None:
 
 
 def _cut(variable: Variable, scale: Term, view: View) -> Variable:
-    quantiles = together(lambda level: float(view.quantile(scale, Number.of(level))), _LEVELS)
+    quantiles = map(float, view.quantiles(scale, _LEVELS))
     edges, name = sorted(set(quantiles)), variable.name
     dates = Variable(name, scale, dates=True)
     marks = [dates.label(edge) if variable.number is None else f"{edge:.15g}" for edge in edges]

@@ -109,7 +109,8 @@ class WideProfile(Profile):
             selected.append(f"{f'n{cell}' if parser.number else spelled(parser.key)} AS r{cell}")
             if parser.number:
                 plain = parser.quickly_plain if is_quick else parser.plain
-                others.append(f"CASE WHEN {plain} THEN NULL ELSE to_json({spelled(cell)}) || ',{index},' END")
+                other = f"concat(to_json({spelled(cell)}), ',{index},')"
+                others.append(f"CASE WHEN {plain} THEN NULL ELSE {other} END")
                 untested += [cell] * (plain != parser.plain)
             if parser.witness:
                 selected.append(f"{parser.witness} AS w{cell}")

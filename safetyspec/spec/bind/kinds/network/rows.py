@@ -57,15 +57,11 @@ def rows_of(
         raise Fault("missing-row", f"{node.name} has no row for {named(codes)}{others}", node.body.span, hint)
     if not parents:
         return [ConditionalRow(node.name, cells, node.body.span)]
-    return [
-        ConditionalRow(
-            f"the row of {node.name} for {named(codes)}",
-            found,
-            found[0].keys[len(parents) - 1].span,
-            named(codes),
-        )
-        for codes, found in sorted(grouped.items())
-    ]
+    rows = []
+    for codes, found in sorted(grouped.items()):
+        condition, span = named(codes), found[0].keys[len(parents) - 1].span
+        rows.append(ConditionalRow(f"the row of {node.name} for {condition}", found, span, condition))
+    return rows
 
 
 def _misnested(node: draft.NetworkNode, levels: Sequence[str], cell: draft.Cell) -> Fault:
