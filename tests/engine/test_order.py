@@ -133,7 +133,7 @@ def test_numbers_in_a_table_are_ordered_by_size():
 def test_quantile_bins_cut_the_whole_distribution(tmp_path, seed):
     random = np.random.default_rng(seed)
     x, w = np.maximum(random.normal(size=101), -0.1).round(2), random.integers(1, 4, 101)
-    edges = np.quantile(x, np.arange(1, 5) / 5, method="inverted_cdf", weights=w)
+    edges = np.quantile(x.repeat(w), np.arange(1, 5) / 5, method="inverted_cdf")
     # A tied value stays in the first bin that starts at it.
     expected = 1 + np.minimum(np.searchsorted(edges, x, "right"), np.searchsorted(edges, x, "left") + 1)
     spec = saved(
