@@ -247,4 +247,5 @@ def population_stability(sides: Sides, bins: int | None, smooth: float | None) -
     """Σ (p − q) ln (p/q). Without `smooth`, it is infinite where only one side has an outcome."""
     aligned, name = _named(sides, bins, smooth)
     p, q, _ = aligned
-    return _total(_relative(p, q) + _relative(q, p), aligned, name)
+    both = _relative(Number.stack([p, q]), Number.stack([q, p]))
+    return _total(both[0] + both[1], aligned, name)
