@@ -16,8 +16,8 @@ from safetyspec.core.ranges import NOT_NEGATIVE, UNIT
 from safetyspec.core.sampling import Sampling
 from safetyspec.core.terms import Term, Variable, apply, minus
 from safetyspec.statistics.confusion import ClassProportions, Confusion, Labelings
+from safetyspec.statistics.inference import agreement
 from safetyspec.statistics.inference.estimate import Ends, Estimate
-from safetyspec.statistics.methods import agreement
 from safetyspec.statistics.predictions import demand_probabilities
 from safetyspec.statistics.registry import (
     STATISTICS,

@@ -13,8 +13,8 @@ from safetyspec.core.number import Number
 from safetyspec.core.ranges import NOT_NEGATIVE, UNIT, hull
 from safetyspec.core.terms import Constant, leaves
 from safetyspec.statistics import predictions  # noqa: F401 - `ks(p || q)` is a variant of its `ks`
+from safetyspec.statistics.inference import ranges
 from safetyspec.statistics.inference.estimate import Ends, Estimate, Method
-from safetyspec.statistics.methods import ranges
 from safetyspec.statistics.registry import Side, Sides, Takes, statistic
 
 HOEFFDING_DKW = Method("Hoeffding and DKW", approximate=True)

@@ -15,9 +15,9 @@ from safetyspec.core.ranges import NOT_NEGATIVE, UNIT
 from safetyspec.core.results import Json
 from safetyspec.core.terms import Column, Variable
 from safetyspec.statistics.binning import BINS, binned
+from safetyspec.statistics.inference import divergence
 from safetyspec.statistics.inference.estimate import NO_STRATA, Estimate, rows_in, unbounded
 from safetyspec.statistics.labels import redacted
-from safetyspec.statistics.methods import divergence
 from safetyspec.statistics.registry import Finding, Option, Side, Sides, Takes, statistic
 from safetyspec.statistics.stratified import NATS_PER_BIT, Stratified
 
@@ -158,7 +158,7 @@ def _relative(p: Number, q: Number) -> Number:
     return xlnx(p) - _cross(p, q)
 
 
-def _interval(method: Callable[["Sequence[divergence.Multinomial]"], Estimate]) -> Callable[..., Estimate]:
+def _interval(method: Callable[[Sequence[divergence.Multinomial]], Estimate]) -> Callable[..., Estimate]:
     """Give a confidence method the two sides' shares. It ignores `smooth`, as a population needs none."""
 
     def estimate(sides: Sides, bins: int | None, smooth: float | None) -> Estimate:

@@ -14,8 +14,8 @@ from safetyspec.core.joint import Joint
 from safetyspec.core.model import Factor, View
 from safetyspec.core.number import UNDEFINED
 from safetyspec.statistics.divergences import align
+from safetyspec.statistics.inference import dirichlet
 from safetyspec.statistics.information import condition_holds
-from safetyspec.statistics.methods import dirichlet
 from safetyspec.statistics.products import RELATIVE_TOLERANCE, close, compare
 from safetyspec.statistics.registry import Finding, Side, Takes, Variables, statistic, unlisted
 from safetyspec.statistics.stratified import Stratified

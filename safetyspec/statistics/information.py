@@ -14,8 +14,8 @@ from safetyspec.core.number import Number
 from safetyspec.core.ranges import NOT_NEGATIVE, UNIT
 from safetyspec.core.sampling import Sampling
 from safetyspec.core.terms import Term, all_of, conjuncts
+from safetyspec.statistics.inference import binomial, dirichlet
 from safetyspec.statistics.inference.estimate import Ends
-from safetyspec.statistics.methods import binomial, dirichlet
 from safetyspec.statistics.products import is_identity
 from safetyspec.statistics.registry import Declared, Takes, Variables, statistic
 from safetyspec.statistics.stratified import NATS_PER_BIT, Stratified

@@ -9,8 +9,8 @@ from safetyspec.core.number import Number
 from safetyspec.core.ranges import NOT_NEGATIVE, UNIT
 from safetyspec.core.sampling import Sampling
 from safetyspec.core.terms import Term, Variable, apply
-from safetyspec.statistics.methods import moments as bounds
-from safetyspec.statistics.methods import order
+from safetyspec.statistics.inference import moments as bounds
+from safetyspec.statistics.inference import order
 from safetyspec.statistics.registry import Mean, Takes, range_of_first, statistic
 
 HALF = Number.exact(0.5)

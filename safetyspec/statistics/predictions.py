@@ -11,7 +11,7 @@ from safetyspec.core.sampling import Sampling
 from safetyspec.core.terms import Term, apply, minus
 from safetyspec.statistics import logistic
 from safetyspec.statistics.binning import MOST_BINS
-from safetyspec.statistics.methods import binomial, fits, scores
+from safetyspec.statistics.inference import binomial, fits, scores
 from safetyspec.statistics.registry import Mean, Option, Proportion, Role, Takes, statistic
 
 NO_POSITIVES, NO_NEGATIVES = "no label is positive", "no label is negative"

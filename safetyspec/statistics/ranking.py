@@ -19,8 +19,8 @@ from safetyspec.core.model import (
 from safetyspec.core.number import Number
 from safetyspec.core.ranges import NOT_NEGATIVE, UNIT
 from safetyspec.core.terms import Constant, Term, Variable, apply, minus
+from safetyspec.statistics.inference import curves
 from safetyspec.statistics.inference.estimate import Estimate
-from safetyspec.statistics.methods import curves
 from safetyspec.statistics.predictions import NO_POSITIVES
 from safetyspec.statistics.registry import STATISTICS, Finding, Level, Takes, statistic
 

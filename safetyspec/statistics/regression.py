@@ -12,7 +12,7 @@ from safetyspec.core.number import Number
 from safetyspec.core.ranges import NOT_NEGATIVE
 from safetyspec.core.sampling import Sampling
 from safetyspec.core.terms import Term, Variable, apply, minus
-from safetyspec.statistics.methods import fits
+from safetyspec.statistics.inference import fits
 from safetyspec.statistics.registry import Declared, Mean, Role, Takes, statistic
 
 ROLES = Role("label"), Role("prediction")

@@ -275,8 +275,7 @@ class _Parser:
         span = self.since(token.start)
         if token.kind == "number":
             unit = self.advance().text if self.token.text in ("bits", "nats") else None
-            value = number_value(token.text, span)
-            return Numeral(self.since(token.start) if unit else span, token.text, value, unit)
+            return Numeral(self.since(token.start), token.text, number_value(token.text, span), unit)
         if token.kind == "date":
             return Date(span, _day(token.text, span))
         if token.kind == "quoted":

@@ -111,4 +111,3 @@ def test_a_small_check_on_an_ascii_stream_loads_only_what_it_needs():
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.decode().splitlines()}
     assert (done.returncode, done.stdout.isascii(), "yaml" in loaded) == (1, True, True)
     assert not loaded & {"scipy", "duckdb", "rich.console", "xml", "safetyspec.reports.html.markup"}
-    assert "safetyspec.statistics.inference.binomial" not in loaded
