@@ -13,7 +13,6 @@ from safetyspec.core import functions
 from safetyspec.core.joint import Undefined
 from safetyspec.core.model import View, together
 from safetyspec.core.number import Number
-from safetyspec.core.ranges import NOT_NEGATIVE
 from safetyspec.core.records import entity, record
 from safetyspec.core.terms import RELATIONS, Apply, Constant, Term, apply, leaves
 from safetyspec.engine import groups, measures
@@ -240,7 +239,7 @@ def _bounded(leaf: Compound, evaluator: ConfidenceEvaluator, found: SampleResult
         return result
     evaluator.assessment.methods[leaf] = estimate.method or evaluator.assessment.methods.get(leaf)
     low, high = estimate.bounds(evaluator.samples.alpha(leaf) / evaluator.divisor, evaluator.growth)
-    least, most = NOT_NEGATIVE if isinstance(leaf, Measure) and leaf.tolerant else natural_range(leaf)
+    least, most = natural_range(leaf)
     low, high = np.minimum(low, value), np.maximum(high, value)
     number = result.number.between(np.fmax(low, least), np.fmin(high, most))  # NaN says nothing
     doubts = (f"{leaf.text}: {estimate.doubt}",) if estimate.doubt else ()

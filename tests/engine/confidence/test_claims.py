@@ -16,6 +16,7 @@ COUNTS = """
       s: {variables: [x], counts: {0: 20, 1: 0, 2: 0, 3: 80}, confidence: 95%}
       plain: {variables: [y], counts: {yes: 1, no: 1}}
       model: {variables: [up], pmf: {yes: rate, no: rest}}
+      flat: {variables: [v], law: "uniform(low = 0, high = 1)"}
 """
 
 
@@ -70,6 +71,26 @@ def losses(tmp_path):
         ("possible(P(x >= cut) >= {})", 3),
         ("cardinality(cut | P(x >= cut) >= {}) >= 1", 3),
         ("possible(P(x = 3) >= {} + (cut - 1) / 100)", 1),
+        ("cardinality(cut | P(x = 3) < {} or P(x = 3) > 1 - cut / 100) <= 0", 2),
+        ("lowest(max(-P(x = 3), P(x = 3) - 2) + 0 * cut) <= -{}", 2),
+        ("P(x = 3) >= {} or highest(P(x >= dial)) >= 0.99", 1),
+        ("not (P(x = 3) < {} or P(x = 0) > 0.9)", 1),
+        ("not (P(x = 3) < {} and P(x = 0) < 0.9)", 2),
+        ("{} != P(x = 3)", 2),
+        ("P(x = 3) - max(P(x = 3) - 0.99, 0) >= {}", 2),
+        ("2 * P(x = 3) - P(x = 3) - max(P(x = 3) - 0.99, 0) >= {}", 2),
+        ("P(x = 3) / 2 >= {} / 2", 1),
+        ("P(x = 3) * count >= 100 * {}", 1),
+        ("P(x = 3) * count >= 100 * {} or P(x = 0) >= 0.9", 2),
+        ("P(x = 3) / count >= {} / 100", 1),
+        ("1 / P(x = 3) <= 1 / {} or P(x = 3) >= 0.99", 1),
+        ("-count / P(x = 3) >= -100 / {}", 2),
+        ("P(x = 3) / -count <= -{} / 100", 2),
+        ("P(x = 3)^2 >= {}^2", 2),
+        ("P(x = 3) - count >= {} - 100", 2),
+        ("count - P(x = 3) <= 100 - {} or P(x = 0) >= 0.9", 4),
+        ("flat.P(v < s.P(x = 3)) >= {}", 2),
+        ("flat.P(v < min(s.P(x = 3), 2 - s.P(x = 0))) >= {}", 4),
     ],
 )
 def test_estimates_and_worlds_share_the_risk(claim, shares):
@@ -85,8 +106,25 @@ def test_estimates_and_worlds_share_the_risk(claim, shares):
     ],
 )
 def test_what_a_condition_reads_shares_the_risk(claim, given, limit):
-    spec = COUNTS + '      flat: {variables: [v], law: "uniform(low = 0, high = 1)"}'
     claims = ({"require": claim.format(limit + step), "given": given} for step in (-1e-6, 1e-6))
+    assert verdicts(COUNTS, *claims) == ["pass", "inconclusive"]
+
+
+def test_a_named_conjunction_passes_at_the_whole_risk():
+    spec = COUNTS.replace(
+        "values: {", f'values: {{both: "P(x = 3) >= {lower(1) - 1e-6} and P(x = 0) <= 0.9", '
+    )
+    assert verdicts(spec, "both") == ["pass"]
+
+
+def test_a_band_fails_on_one_bound():
+    claims = (f"{upper(1) + step} <= P(x = 3) <= 0.99" for step in (-1e-6, 1e-6))
+    assert verdicts(COUNTS, *claims) == ["inconclusive", "fail"]
+
+
+def test_each_sample_keeps_its_level_and_all_take_the_most_looks():
+    spec = COUNTS.replace("no: 1}}", "no: 1}, confidence: 99%, looks: 4}")
+    claims = (f"P(x = 3) >= {lower(4) + step} and plain.P(y) >= 1e-9" for step in (-1e-6, 1e-6))
     assert verdicts(spec, *claims) == ["pass", "inconclusive"]
 
 
@@ -128,9 +166,10 @@ def test_a_failure_must_stand_out_among_all_the_worlds():
     assert far.interval == pytest.approx((lower(3), upper(3)))
 
 
-def test_the_ends_of_an_interval_can_fail_a_claim():
-    (result,) = results(COUNTS, f"P(x >= dial) >= {upper(4) + 1e-6}")
-    assert result.verdict == "fail"
+@pytest.mark.parametrize("end", [1, 3])
+def test_each_end_of_an_interval_can_fail_a_claim_at_a_quarter_of_the_risk(end):
+    claims = (f"P(x >= dial) >= {upper(4) + step} - abs(dial - {end})" for step in (-1e-6, 1e-6))
+    assert verdicts(COUNTS, *claims) == ["inconclusive", "fail"]
 
 
 def test_the_inside_of_an_interval_fails_a_claim_only_on_overwhelming_evidence():
@@ -150,6 +189,9 @@ def test_an_unknown_in_the_limit_alone_takes_no_share():
         ("P(x > E(x)) <= 0.999", "another estimate"),
         ("count(x > rate) >= 1", "another estimate"),
         ({"require": "P(x = 3) >= 0.1", "given": "x > rate"}, "another estimate"),
+        ("TV(x = 3 || model.up) <= 0.9", "another estimate"),
+        ("gap(flat.E(v) by v > rate) <= 0.9", "another estimate"),
+        ({"require": "gap(flat.E(v) by v > 0.5) <= 0.9", "given": "v < rate"}, "another estimate"),
         ("highest(P(x >= dial)) >= 0.1", "interval"),
         ("highest(lowest(P(x >= dial + 0 * cut), over = cut)) >= 0.1", "interval"),
         ("median(x * dial) <= 100", "interval"),

@@ -29,7 +29,7 @@ def interval(statistic, **samples):
 
 
 def listed(counts, **keys):
-    return {"variables": ["x"], "counts": dict(zip("abc", counts.tolist(), strict=True)), **keys}
+    return {"variables": ["x"], "counts": {f"x{nth}": int(n) for nth, n in enumerate(counts)}, **keys}
 
 
 def table(counts, **variables):
@@ -64,18 +64,78 @@ def test_total_variation_is_bounded_below_by_the_triangle_inequality():
     assert low == near(DIVERGENCES["TV"](LIVE / 40, DEV / 50) - np.quantile(noise, 0.95), noise)
 
 
-def test_psi_is_bounded_below_by_a_noncentral_chi_square():
-    p, q = (LIVE + 0.5) / 41.5, (DEV + 0.5) / 51.5
+def test_outcomes_seen_once_lower_the_bound_on_total_variation_by_half_a_row_each():
+    live, even = np.array([36, 1, 1, 1, 1]), np.full(5, 1)
+    weights = np.random.default_rng(1).gamma(live[:, None], size=(5, 20_000))
+    total, added = weights.sum(axis=0), np.random.default_rng(2).exponential(size=20_000)
+    noise = DIVERGENCES["TV"](weights / total, live[:, None] / 40) + (added + 4 / 2) / total
+    low, _ = interval("TV(live.x || dev.x)", live=listed(live), dev=listed(even, confidence="none"))
+    assert low == near(0.7 - np.quantile(noise, 0.95), noise)
+
+
+@pytest.mark.parametrize(("outcomes", "is_bounded"), [(100, True), (101, False)])
+def test_total_variation_has_a_lower_bound_up_to_a_hundred_outcomes(outcomes, is_bounded):
+    rising = 10 * np.arange(1, outcomes + 1)
+    low, _ = interval("TV(live.x || dev.x)", live=listed(rising), dev=listed(rising[::-1]))
+    assert (low > 0) == is_bounded
+
+
+@pytest.mark.parametrize(("outcomes", "is_bounded"), [(5000, True), (5001, False)])
+def test_a_divergence_has_bounds_up_to_five_thousand_outcomes(outcomes, is_bounded):
+    even = np.full(outcomes, 5)
+    found = interval("TV(live.x || dev.x)", live=listed(even), dev=listed(even, confidence="none"))
+    assert (found is not None) == is_bounded
+
+
+@pytest.mark.parametrize(("rows", "expected"), [(9, 1), (10, stats.beta.isf(0.05, 1, 10))])
+def test_a_divergence_of_one_outcome_allows_for_a_second(rows, expected):
+    _, high = interval("TV(live.x || dev.x)", live=listed([rows]), dev=listed([1], confidence="none"))
+    assert high == pytest.approx(expected, abs=0.015)
+
+
+@pytest.mark.parametrize(
+    ("live", "dev"),
+    [
+        pytest.param(LIVE, DEV, id="few rows"),
+        pytest.param(np.array([9000, 990, 10]), np.array([9000, 900, 100]), id="a rare outcome"),
+        pytest.param(np.tile([1500, 500], 20), np.tile([500, 1500], 20), id="as good as normal"),
+    ],
+)
+def test_psi_is_bounded_below_by_a_noncentral_chi_square(live, dev):
+    m, n = (counts.sum() + len(counts) / 2 for counts in (live, dev))
+    p, q = (live + 0.5) / m, (dev + 0.5) / n
     value, logs = DIVERGENCES["PSI"](p, q), np.log(p / q)
-    variance = (
-        np.cov(logs - q / p, aweights=p, ddof=0) / 41.5 + np.cov(logs + p / q, aweights=q, ddof=0) / 51.5
-    )
+    variance = np.cov(logs - q / p, aweights=p, ddof=0) / m + np.cov(logs + p / q, aweights=q, ddof=0) / n
     scale = variance / (4 * value)
     expected = optimize.brentq(
-        lambda true: stats.ncx2.sf(value / scale, 2, true / scale) - 0.025, 1e-9, value
+        lambda true: stats.ncx2.sf(value / scale, len(p) - 1, true / scale) - 0.025, 1e-9, value
     )
-    low, _ = interval("PSI(live.x || dev.x)", live=listed(LIVE), dev=listed(DEV))
-    assert low == pytest.approx(expected, rel=1e-4)
+    low, _ = interval("PSI(live.x || dev.x)", live=listed(live), dev=listed(dev))
+    assert low == pytest.approx(expected, rel=3e-4)
+
+
+@pytest.mark.parametrize(
+    ("live", "dev"), [([28, 8, 4], [30, 15, 5]), ([5, 16], [16, 49])], ids=["close", "equal with half rows"]
+)
+def test_psi_has_no_lower_bound_where_a_chi_square_test_sees_no_difference(live, dev):
+    assert stats.chi2_contingency([live, dev]).pvalue > 0.05
+    assert interval("PSI(live.x || dev.x)", live=listed(live), dev=listed(dev))[0] == 0
+
+
+def test_a_divergence_of_two_samples_takes_the_higher_of_their_levels():
+    mixed, higher = (
+        interval(
+            "TV(live.x || dev.x)", live=listed(LIVE, confidence=level), dev=listed(DEV, confidence="99%")
+        )
+        for level in ("90%", "99%")
+    )
+    assert mixed == higher
+
+
+def test_cross_entropy_against_an_exact_side_has_no_bias():
+    values = -np.log2(DEV / 50) @ drawn(np.add(LIVE, [0, 0, 1]))
+    low, _ = interval("cross_entropy(live.x || dev.x)", live=listed(LIVE), dev=listed(DEV, confidence="none"))
+    assert low == near(np.quantile(values, 0.05), values)
 
 
 def test_cross_entropy_is_bounded_below_less_twice_its_bias():

@@ -38,6 +38,14 @@ def test_grown_bounds_are_those_of_the_rows_repeated(estimates, statistic):
     assert estimates[0].bounds(0.05, 4.0) == pytest.approx(repeated.interval)
 
 
+def test_grown_bounds_on_a_divergence_of_too_few_rows_are_those_of_the_rows_repeated(estimates):
+    for times in (1, 16):
+        spec = sample(["x"], {"a": 6 * times, "b": 2 * times})
+        spec["distributions"]["even"] = {"variables": ["x"], "pmf": {"a": 0.5, "b": 0.5}}
+        (repeated,) = results(spec, "TV(s.x || even.x) <= 0.001")
+    assert estimates[0].bounds(0.05, 16.0) == pytest.approx(repeated.interval)
+
+
 def test_grown_bounds_on_a_quantile_of_even_rows_are_at_the_grown_ranks(estimates):
     results(sample(["x"], {(rank - 0.5) / 101: 1 for rank in range(1, 102)}), "median(x) >= 0.1")
     expected = stats.quantile_test((np.arange(404) + 0.5) / 404).confidence_interval(0.9)

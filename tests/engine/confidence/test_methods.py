@@ -111,6 +111,27 @@ def test_a_gap_of_anything_else_is_arithmetic_on_shared_bounds():
     )
 
 
+@pytest.mark.parametrize(
+    ("term", "expected"),
+    [
+        pytest.param("2 * P(ok)", 2 * exact(60, 100, 0.05 / 2)[0], id="one bound"),
+        pytest.param("min(P(ok), 2 - P(ok))", exact(60, 100, 0.05 / 4)[0], id="both ends"),
+        pytest.param(
+            "P(ok) + whole(P(ok))",
+            exact(60, 100, 0.05 / 4)[0] + exact(240, 300, 0.05 / 4)[0],
+            id="two estimates",
+        ),
+    ],
+)
+def test_the_groups_of_a_minimum_share_the_risk_among_all_the_bounds_of_their_term(term, expected):
+    assert interval(groups((180, 200), (60, 100)), f"min({term} by g)")[0] == pytest.approx(expected)
+
+
+def test_a_minimum_of_no_groups_is_inconclusive():
+    claim = {"require": "min(P(ok) by g) >= 0.1", "skip_groups_below": 500}
+    assert results(groups((180, 200), (60, 100)), claim)[0].verdict == "inconclusive"
+
+
 def test_a_gap_over_an_interval_is_arithmetic_on_shared_bounds():
     spec = sample(["g", "x"], {"a": {0: 20, 3: 180}, "b": {0: 40, 3: 60}})
     spec["possibilities"] = {"dial": {"between": [1, 2]}}
@@ -180,6 +201,12 @@ def test_two_models_on_the_same_rows_are_compared_row_by_row(statistic, term):
         assert {(each.verdict, each.method) for each in found} == {
             (verdict, "paired differences (approximate)")
         }
+
+
+def test_rmse_has_the_roots_of_the_bounds_on_the_mean_squared_error():
+    label, prediction = np.random.default_rng(2).integers(4, size=(2, 80)) / 4
+    expected = np.sqrt(mean_ends((label - prediction) ** 2, 0, 0.75**2))
+    assert interval(listed(["label", "prediction"], label, prediction), "rmse") == pytest.approx(expected)
 
 
 def test_statistics_of_different_rows_are_not_paired():

@@ -139,7 +139,8 @@ def test_average_precision_has_a_phantom_ranked_first_or_last(tmp_path, rows):
     assert intervals(tmp_path, rows, units, "average_precision", score="y") == [pytest.approx(expected)]
 
 
-def test_the_calibration_slope_has_a_phantom_below_and_a_standard_error_above(tmp_path):
+@pytest.mark.parametrize("between", [[0.01, 0.8], [0.2, 0.99]], ids=["a missed case", "a false alarm"])
+def test_the_calibration_slope_has_a_phantom_below_and_a_standard_error_above(tmp_path, between):
     def fit(label, score, w):
         design = np.column_stack([np.ones(len(score)), special.logit(score)])
         found = optimize.root(lambda b: (w * (label - special.expit(design @ b))) @ design, [0, 1], tol=1e-13)
@@ -149,11 +150,31 @@ def test_the_calibration_slope_has_a_phantom_below_and_a_standard_error_above(tm
         return found.x[1], max(bread[1, 1], sandwich[1, 1]) ** 0.5
 
     rows, units = scored(200), np.arange(200)
-    keys = {"score": "y", "variables": {"y": {"between": [0.1, 0.9]}}}
-    low, _ = padded_bounds(lambda *rows: fit(*rows)[0], rows, units, [(1, 0.1), (0, 0.9)])
+    keys = {"score": "y", "variables": {"y": {"between": between}}}
+    low, _ = padded_bounds(lambda *rows: fit(*rows)[0], rows, units, [(1, between[0]), (0, between[1])])
     slope, error = fit(*rows.T, np.ones(200))
     (found,) = intervals(tmp_path, rows, units, "calibration_slope", **keys)
     assert found == pytest.approx((low, slope + stats.norm.ppf(0.95) * error), rel=1e-4)
     rare = np.column_stack([units < 9, rows[:, 1]])
-    for few in (rows[1:], rare):
+    for few in (rows[1:], rare, np.column_stack([units >= 9, rows[:, 1]])):
         assert intervals(tmp_path, few, units[: len(few)], "calibration_slope", **keys) == [(-np.inf, np.inf)]
+    just_enough = np.column_stack([units < 10, rows[:, 1]])
+    assert np.isfinite(intervals(tmp_path, just_enough, units, "calibration_slope", **keys)).all()
+
+
+def test_the_calibration_slope_has_no_lower_bound_if_scores_may_reach_one_end(tmp_path):
+    keys = {"score": "y", "variables": {"y": {"between": [0, 0.9]}}}
+    ((low, high),) = intervals(tmp_path, scored(200), np.arange(200), "calibration_slope", **keys)
+    assert low == -np.inf < high < np.inf
+
+
+def test_spearman_has_a_phantom_that_ranks_below_all_ties(tmp_path):
+    rows, units = np.repeat([(2, 2), (2, 5), (5, 2), (5, 5)], [2, 8, 8, 46], axis=0), np.arange(64)
+    expected = padded_bounds(spearman, rows, units, list(product([1, 6], repeat=2)))
+    assert intervals(tmp_path, rows, units, "spearman(x, y)") == [pytest.approx(expected, rel=1e-5)]
+
+
+@pytest.mark.parametrize("declared", ["x", "y"])
+def test_r2_needs_the_ranges_of_both_label_and_prediction(tmp_path, declared):
+    keys = {"prediction": "y", "variables": {declared: [2, 3, 5]}}
+    assert intervals(tmp_path, PAIRS, np.arange(64), "r2", **keys) == [None]
