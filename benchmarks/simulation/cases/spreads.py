@@ -33,6 +33,7 @@ def cases() -> Iterator[Case]:
     for each in (LOGNORMAL, RARE_COST):
         yield Case("var, sd", each, "var(x)")
         yield Case("cvar", each, "cvar(x, 0.9)")
+    yield Case("var, sd", one((0, 1), (0.72, 0.28)), "var(x)")
     yield Case("cvar", one((0, 1), (0.91, 0.09)), "cvar(x, 0.9)")  # whose tail often holds one value
     for each in (correlated(4), correlated(1, outliers=0.05)):
         yield Case("cov, corr", each, "corr(x, y)")

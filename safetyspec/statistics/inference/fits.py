@@ -1,6 +1,7 @@
 """Bound how well one number follows another: rmse, r2, rank correlation and the calibration slope."""
 
 import math
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -41,7 +42,17 @@ def r2(view: View, label: Term, prediction: Term) -> Estimate:
         phantoms = [((g - t) ** 2, t, t * t) for t in truths for g in {*guesses, np.clip(t, *guesses)}]
         error = apply("/", minus(prediction, label), truth.unit)
         terms = apply("*", error, error), truth.term, apply("*", truth.term, truth.term)
-        return smooth(view, terms, lambda means: 1 - means[0] / (means[2] - means[1] ** 2), phantoms)
+        direct = smooth(view, terms, lambda m: 1 - m[0] / (m[2] - m[1] ** 2), phantoms)
+        inverse = smooth(view, terms, lambda m: (m[2] - m[1] ** 2) / m[0], phantoms)
+
+        def bounds(alpha: float, growth: float) -> Ends:
+            low, high = direct.bounds(alpha, growth)
+            if low < 0:  # where it falls as 1 / variance, which is far from the delta method's straight line
+                least, _ = inverse.bounds(alpha, growth)
+                low = min(low, 1 - 1 / least) if least > 0 else -math.inf
+            return low, high
+
+        return replace(direct, bounds=bounds)
 
     return standardized(view, [label, prediction], bound, power=0)
 

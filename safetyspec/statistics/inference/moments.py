@@ -21,6 +21,7 @@ from safetyspec.statistics.inference.phantom import smooth
 
 LEAST_TAIL_ROWS = 10
 _DEVIATIONS = 32  # at least, in the unit of a `Standardized`
+_CENTRES = 9  # that are tried for a variance
 _CUTOFFS = 3  # that are tried below the sample's quantile
 
 
@@ -55,11 +56,27 @@ def standardized(view: View, terms: list[Term], bound: Callable[..., Estimate], 
 
 
 def variance(view: View, x: Term) -> Estimate:
-    """Bound a variance. A row at either end raises it most, and one at the mean lowers it most."""
+    """Bound a variance above with a phantom at the ends, and below as the least E(x − c)² over c.
+
+    The population's c is its mean, so c runs between the mean's bounds, with the phantom at c.
+    """
 
     def bound(z: Standardized) -> Estimate:
-        phantoms = [(at, at * at) for at in (*z.ends, z.mean)]
-        return smooth(view, (z.term, apply("*", z.term, z.term)), lambda m: m[1] - m[0] ** 2, phantoms)
+        of_moments = partial(smooth, view, (z.term, apply("*", z.term, z.term)))
+        ends = np.column_stack([z.ends, z.ends**2])
+        # A heavy phantom at one end takes the mean along, so one is half at each end.
+        above = of_moments(lambda m: m[1] - m[0] ** 2, [*ends, ends.mean(axis=0)])
+        middle = of_moments(lambda m: m[0], [(z.mean, z.mean**2)])
+
+        def about(c: float) -> Estimate:
+            return of_moments(lambda m: m[1] - 2 * c * m[0] + c * c, [(c, c * c)])
+
+        def bounds(alpha: float, growth: float) -> Ends:
+            centres = np.linspace(*middle.bounds(alpha, growth), _CENTRES)
+            low = np.min([about(c).bounds(alpha, growth)[0] for c in centres])
+            return float(low), above.bounds(alpha, growth)[1]
+
+        return replace(above, bounds=bounds)
 
     return standardized(view, [x], bound, power=2)
 
@@ -73,7 +90,10 @@ def covariance(view: View, x: Term, y: Term) -> Estimate:
 
     def bound(u: Standardized, v: Standardized) -> Estimate:
         terms = u.term, v.term, apply("*", u.term, v.term)
-        phantoms = [(a, b, a * b) for a, b in product(u.ends, v.ends)]
+        corners = list(product(u.ends, v.ends))
+        phantoms = [(a, b, a * b) for a, b in corners]
+        # Two rare values that never meet move only the means, and no one row does that.
+        phantoms += [(a, b, a * b - (a - u.mean) * (b - v.mean)) for a, b in corners]
         return smooth(view, terms, lambda m: m[2] - m[0] * m[1], phantoms)
 
     return standardized(view, [x, y], bound, power=1)

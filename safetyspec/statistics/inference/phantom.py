@@ -29,6 +29,8 @@ LEAST_CLUSTERS = 10
 
 # Below this skewness, Pearson III is the normal distribution to more digits than its gamma form keeps.
 _SYMMETRIC = 1e-4
+# One outlier makes Pearson III end too soon on the other side. Past this share, that tail is a normal's.
+_SHORT_TAIL = 0.025
 _COMPLEX_STEP = 1e-30
 
 # Maps means, along axis 0, to the statistic. It is differentiated by a complex step, so it may use
@@ -143,6 +145,10 @@ def pearson_iii(variance: float, third: float, alpha: float) -> float:
     skewness = third / variance / deviation
     if abs(skewness) < _SYMMETRIC:
         return -deviation * float(ndtri(alpha))
+    if skewness < 0 and alpha < _SHORT_TAIL:
+        return pearson_iii(variance, third, _SHORT_TAIL) + deviation * float(
+            ndtri(_SHORT_TAIL) - ndtri(alpha)
+        )
     shape = 4 / skewness**2
     point = gammainccinv(shape, alpha) if skewness > 0 else gammaincinv(shape, alpha)
     return deviation * float(point - shape) * skewness / 2

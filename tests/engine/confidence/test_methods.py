@@ -242,6 +242,13 @@ def test_cvar_is_bounded_below_at_a_lower_quantile_than_the_rows_have(counts, le
     assert low == pytest.approx(cutoff + mean_end(excess, 0, 0.05) / (1 - level))
 
 
+@pytest.mark.parametrize("level", [0.99, 0.999])
+def test_an_outlier_does_not_cut_short_the_other_tail_of_a_mean(level):
+    weights = np.random.default_rng(0).dirichlet([1, 78, 1 + 1], 200_000)
+    _, high = interval(sample(["x"], {0: 1, 8: 78, 10: 1}, confidence=level), "E(x)")
+    assert high == pytest.approx(np.quantile(weights @ [0, 8, 10], level), abs=0.02)
+
+
 def test_cvar_has_no_lower_bound_where_its_quantile_has_none(tmp_path):
     (path := tmp_path / "rows.csv").write_text("x\n" + "1.5\n2.5\n" * 50)
     spec = {"distributions": {"s": {"data": str(path), "confidence": "95%"}}}

@@ -68,10 +68,8 @@ def r2(x, y, w):
 
 
 OF_UNITS = {
-    "var(x)": (lambda x, y, w: covariance(x, x, w), [(2, 2), (5, 5), (TRUTH.mean(), 2)]),
     "cov(x, y)": (covariance, CORNERS),
     "corr(x, y)": (correlation, CORNERS),
-    "r2": (r2, list(product([2, TRUTH.mean(), 5], repeat=2))),
     "kappa": (kappa, CELLS),
     "recall(average = macro)": (macro(1), CELLS),
     "precision(average = macro)": (macro(0), CELLS),
@@ -92,18 +90,63 @@ def test_a_smooth_statistic_has_the_widest_bound_of_its_phantoms(tmp_path, stati
     }
 
 
-@pytest.mark.parametrize(
-    ("labels", "predictions", "phantom", "side"),
-    [
-        pytest.param([2, 7], [0, 90], (7, 7), 1, id="a rare label is predicted exactly"),
-        pytest.param([2, 90], [2, 7], (7, 7), 1, id="so is the highest that can be"),
-        pytest.param([-50, 50], [-50, 50], (TRUTH.mean(), -50), 0, id="a usual label is predicted worst"),
-    ],
-)
-def test_the_worst_row_for_r2_need_not_be_at_a_corner(tmp_path, labels, predictions, phantom, side):
+@pytest.mark.parametrize("units", [np.arange(64), CLUSTERS], ids=["rows", "clusters"])
+def test_a_variance_is_bounded_below_by_the_least_mean_square_about_any_centre(tmp_path, units):
+    def at_least(centre):
+        return padded_bounds(
+            lambda x, y, w: np.average((x - centre) ** 2, weights=w), PAIRS, units, [(centre, 0)]
+        )[0]
+
+    keys = {"variables": {"x": [2, 3, 5]}} | ({"cluster": "unit"} if units is CLUSTERS else {})
+    ((low, high),) = intervals(tmp_path, PAIRS, units, "var(x)", **keys)
+    assert low == pytest.approx(optimize.minimize_scalar(at_least, bounds=(2, 5)).fun, rel=1e-3)
+    assert high == pytest.approx(padded_bounds(lambda x, y, w: covariance(x, x, w), PAIRS, units, CORNERS)[1])
+
+
+def test_one_heavy_row_in_the_middle_does_not_hide_a_large_variance(tmp_path):
+    rows = np.repeat([(0, 1), (10, 1), (3, 20)], [15, 14, 1], axis=0)
+    keys = {"weight": "y", "variables": {"x": [0, 3, 10], "y": [1, 20]}}
+    ((_, high),) = intervals(tmp_path, rows, np.arange(30), "var(x)", **keys)
+    # One sample in eight from this population has a row in the middle.
+    assert high > stats.rv_discrete(values=([0, 3, 10], [0.46, 0.08, 0.46])).var()
+
+
+def test_a_covariance_allows_for_two_rare_values_that_never_meet(tmp_path):
+    rare = (1 - 0.05 ** (1 / 60)) / 2  # the share of each, at which one sample in 20 has neither
+    keys = {"variables": {"x": [2, 3], "y": [2, 3]}}
+    ((low, _),) = intervals(tmp_path, np.full((60, 2), 2), np.arange(60), "cov(x, y)", **keys)
+    assert -3 * rare**2 < low <= -(rare**2)
+
+
+@pytest.mark.parametrize("units", [np.arange(64), CLUSTERS], ids=["rows", "clusters"])
+def test_a_positive_r2_has_the_widest_bound_of_its_phantoms(tmp_path, units):
+    rows = np.column_stack([TRUTH, np.where(np.arange(64) < 20, GUESS, TRUTH)])
+    keys = {"prediction": "y", "variables": {"x": [2, 3, 5], "y": [2, 3, 5]}}
+    keys |= {"cluster": "unit"} if units is CLUSTERS else {}
+    expected = padded_bounds(r2, rows, units, CORNERS)
+    assert intervals(tmp_path, rows, units, "r2", **keys) == [pytest.approx(expected, rel=1e-5)]
+
+
+def test_r2_allows_for_a_usual_label_that_is_predicted_worst(tmp_path):
+    keys = {"prediction": "y", "variables": {name: {"between": [-50, 50]} for name in "xy"}}
+    ((low, _),) = intervals(tmp_path, PAIRS, np.arange(64), "r2", **keys)
+    assert low < r2(*np.vstack([PAIRS, (3, -50)]).T, np.ones(65))
+
+
+def test_a_negative_r2_is_also_bounded_as_the_variance_over_the_error(tmp_path):
+    rows, units = np.repeat([(2, 5), (5, 5)], [52, 12], axis=0), np.arange(64)
+    keys = {"prediction": "y", "variables": {"x": [2, 5], "y": [2, 5]}}
+    least, _ = padded_bounds(
+        lambda *rows: 1 / (1 - r2(*rows)), rows, units, [*CORNERS, (rows[:, 0].mean(), 5)]
+    )
+    assert intervals(tmp_path, rows, units, "r2", **keys)[0][0] == pytest.approx(1 - 1 / least, rel=1e-5)
+
+
+@pytest.mark.parametrize(("labels", "predictions"), [([2, 7], [0, 90]), ([2, 90], [2, 7])])
+def test_r2_allows_for_a_rare_label_that_is_predicted_exactly(tmp_path, labels, predictions):
     keys = {"prediction": "y", "variables": {"x": {"between": labels}, "y": {"between": predictions}}}
     (found,) = intervals(tmp_path, PAIRS, np.arange(64), "r2", **keys)
-    assert found[side] == pytest.approx(padded_bounds(r2, PAIRS, np.arange(64), [phantom])[side], rel=1e-5)
+    assert found[1] == pytest.approx(padded_bounds(r2, PAIRS, np.arange(64), [(7, 7)])[1], rel=1e-5)
 
 
 @pytest.mark.parametrize(("average", "mistake"), [("recall", (2, 5)), ("precision", (5, 2))])
