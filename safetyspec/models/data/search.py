@@ -29,10 +29,11 @@ def holds_in_any_case(block: bytes, word: bytes) -> bool:
     >>> holds_in_any_case(b"a,LaBel", b"label")
     True
     """
+    if not word.islower():  # it has no letters
+        return holds(block, word)
     letters = zip(word, word.upper(), strict=True)
-    return all(small in block or capital in block for small, capital in letters) and holds(
-        block.lower(), word
-    )
+    has_each = all(small in block or capital in block for small, capital in letters)
+    return has_each and holds(block.lower(), word)
 
 
 def odd_so_far(flags: Array) -> Array:

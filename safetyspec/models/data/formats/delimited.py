@@ -196,7 +196,7 @@ def _count_rows(path: Path, layout: Layout) -> _Count:
 class _Suspect(NamedTuple):
     """A kind of line that is not a row. Two cheap tests screen each block before the pattern is run."""
 
-    pattern: re.Pattern[bytes]
+    pattern: bytes  # compiled when it is first run, which few files need
     starts: frozenset[int]  # the bytes that such a line can start with, also after an opening quote
     clues: frozenset[bytes]  # if there are any, it holds one of them in lower case
 
@@ -205,7 +205,7 @@ class _Suspect(NamedTuple):
             return False
         if self.clues and not any(holds_in_any_case(block, clue) for clue in self.clues):
             return False
-        return self.pattern.search(block) is not None
+        return re.search(self.pattern, block, re.IGNORECASE) is not None
 
 
 @lru_cache(8)
@@ -213,7 +213,7 @@ def _suspects(layout: Layout) -> list[_Suspect]:
     """Describe blank lines, rules, and the header's names in any order, in any case and in quotes or not."""
 
     def suspect(line: str, starts: Iterable[str], clues: Iterable[str]) -> _Suspect:
-        pattern = re.compile(f'\n[ "]*+{line}[ \t\r"{delimiter}]*\n'.encode(), re.IGNORECASE)
+        pattern = f'\n[ "]*+{line}[ \t\r"{delimiter}]*\n'.encode()
         first_bytes = frozenset(each.encode()[0] for each in (*starts, " ", '"', layout.delimiter) if each)
         return _Suspect(pattern, first_bytes, frozenset(clue.encode().lower() for clue in clues))
 
