@@ -9,7 +9,8 @@ import datetime
 import operator
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import field
-from functools import cached_property
+from functools import cached_property, lru_cache
+from zlib import crc32
 
 import numpy as np
 
@@ -22,6 +23,12 @@ from safetyspec.core.outcomes import NO_YES, Outcomes
 from safetyspec.core.records import record
 
 _SIZE, _DEPTH = operator.attrgetter("size"), operator.attrgetter("depth")
+
+
+@lru_cache(4096)
+def _steady_hash(name: str) -> int:
+    """Hash alike in every process, so that a set of terms has one order, and sums over it round alike."""
+    return crc32(ascii(name).encode())
 
 
 class Term:
@@ -38,6 +45,9 @@ class Column(Term):
 
     name: str
 
+    def __hash__(self) -> int:
+        return _steady_hash(self.name)
+
 
 @record
 class Unknown(Term):
@@ -51,6 +61,9 @@ class Constant(Term):
     value: float
     error: float = 0.0
     enclosure: Enclosure | None = None
+
+    def __hash__(self) -> int:
+        return hash((self.value, self.error, self.enclosure or 0))  # None is hashed by its address
 
     @staticmethod
     def of(number: Number | float) -> "Constant":
@@ -77,7 +90,7 @@ class Apply(Term):
         vars(self).update(
             size=1 + sum(map(_SIZE, self.arguments)),
             depth=1 + max(map(_DEPTH, self.arguments)),
-            _hash=hash((self.operator, self.arguments, self.table)),
+            _hash=hash((_steady_hash(self.operator), self.arguments, self.table)),
         )
 
     def __hash__(self) -> int:

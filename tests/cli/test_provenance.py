@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -76,3 +78,14 @@ def test_a_committee_gets_the_time_the_hashes_the_definitions_and_the_methods(cl
 def test_an_event_that_costs_too_little_is_no_harm(cli):
     (harm,) = json.loads(cli("check model.yaml --format json").out)["specs"][0]["harms"]
     assert (harm["probability"], harm["harm_probability"]) == (pytest.approx(0.8), 0)
+
+
+def test_another_process_gives_the_same_report_to_the_last_digit():
+    spec = Path(__file__).parents[2] / "specs" / "sign-off"
+    command = [sys.executable, "-m", "safetyspec", "check", spec, "--format", "json"]
+    first, second = (
+        subprocess.run(command, capture_output=True, env=os.environ | {"PYTHONHASHSEED": seed}).stdout
+        for seed in "12"
+    )
+    assert json.loads(first)["specs"][0]["harms"]
+    assert first == second
