@@ -80,6 +80,9 @@ def losses(tmp_path):
         ("P(x = 3) - max(P(x = 3) - 0.99, 0) >= {}", 2),
         ("2 * P(x = 3) - P(x = 3) - max(P(x = 3) - 0.99, 0) >= {}", 2),
         ("P(x = 3) / 2 >= {} / 2", 1),
+        ("-2 * P(x = 3) <= -2 * {}", 1),
+        ("0.5 * P(x = 3) >= 0.5 * {} or P(x = 3) <= 0.1", 2),
+        ("P(x = 0) <= 1 - {} or P(x = 0) <= 0.01", 1),
         ("P(x = 3) * count >= 100 * {}", 1),
         ("P(x = 3) * count >= 100 * {} or P(x = 0) >= 0.9", 2),
         ("P(x = 3) / count >= {} / 100", 1),
@@ -103,6 +106,7 @@ def test_estimates_and_worlds_share_the_risk(claim, shares):
     [
         ("highest(P(x = 3)) >= {}", "x >= cut - 4", lower(3)),
         ("flat.min(v) >= {}", "v > rate", lower(2)),
+        ("min(highest(P(x = 3)) by x >= 0) >= {}", "x >= cut - 4", lower(3)),
     ],
 )
 def test_what_a_condition_reads_shares_the_risk(claim, given, limit):
@@ -173,7 +177,8 @@ def test_each_end_of_an_interval_can_fail_a_claim_at_a_quarter_of_the_risk(end):
 
 
 def test_the_inside_of_an_interval_fails_a_claim_only_on_overwhelming_evidence():
-    assert verdicts(COUNTS, f"P(x >= dial) >= {upper(4) + 0.01} - abs(dial - 2)") == ["inconclusive"]
+    claims = (f"P(x >= dial) >= {upper(2**65) + step} - abs(dial - 2)" for step in (-1e-6, 1e-6))
+    assert verdicts(COUNTS, *claims) == ["inconclusive", "fail"]
 
 
 def test_an_unknown_in_the_limit_alone_takes_no_share():
@@ -206,7 +211,7 @@ def test_what_has_no_method_never_passes_on_the_rows(claim, reason):
 
 def test_facts_about_the_rows_have_no_interval():
     for result in results(
-        COUNTS, "count >= 100", "count(x = 1) = 0", "possible(x = 0)", "cardinality(x) = 4"
+        COUNTS, "99 <= count <= 100", "count(x = 1) = 0", "possible(x = 0)", "cardinality(x) = 4"
     ):
         assert (result.verdict, result.interval, result.method) == ("pass", None, "exact")
 

@@ -116,6 +116,7 @@ def test_a_gap_of_anything_else_is_arithmetic_on_shared_bounds():
     [
         pytest.param("2 * P(ok)", 2 * exact(60, 100, 0.05 / 2)[0], id="one bound"),
         pytest.param("min(P(ok), 2 - P(ok))", exact(60, 100, 0.05 / 4)[0], id="both ends"),
+        pytest.param("max(P(ok), 1 - P(ok))", exact(60, 100, 0.05 / 4)[0], id="either end"),
         pytest.param(
             "P(ok) + whole(P(ok))",
             exact(60, 100, 0.05 / 4)[0] + exact(240, 300, 0.05 / 4)[0],

@@ -127,10 +127,17 @@ def test_a_positive_r2_has_the_widest_bound_of_its_phantoms(tmp_path, units):
     assert intervals(tmp_path, rows, units, "r2", **keys) == [pytest.approx(expected, rel=1e-5)]
 
 
-def test_r2_allows_for_a_usual_label_that_is_predicted_worst(tmp_path):
+def test_r2_has_no_lower_bound_if_one_usual_label_could_outweigh_all_errors(tmp_path):
     keys = {"prediction": "y", "variables": {name: {"between": [-50, 50]} for name in "xy"}}
     ((low, _),) = intervals(tmp_path, PAIRS, np.arange(64), "r2", **keys)
-    assert low < r2(*np.vstack([PAIRS, (3, -50)]).T, np.ones(65))
+    assert low == -np.inf
+
+
+def test_r2_allows_for_a_rare_label_beyond_all_predictions(tmp_path):
+    rows, units = np.repeat([(2, 2), (3, 3), (5, 5)], 100, axis=0), np.arange(300)
+    keys = {"prediction": "y", "variables": {"x": {"between": [2, 12]}, "y": {"between": [2, 5]}}}
+    ((low, _),) = intervals(tmp_path, rows, units, "r2", **keys)
+    assert low == pytest.approx(padded_bounds(r2, rows, units, [(12, 2)])[0], rel=1e-5)
 
 
 def test_a_negative_r2_is_also_bounded_as_the_variance_over_the_error(tmp_path):
@@ -212,7 +219,7 @@ def test_the_calibration_slope_has_no_lower_bound_if_scores_may_reach_one_end(tm
 
 
 def test_spearman_has_a_phantom_that_ranks_below_all_ties(tmp_path):
-    rows, units = np.repeat([(2, 2), (2, 5), (5, 2), (5, 5)], [2, 8, 8, 46], axis=0), np.arange(64)
+    rows, units = np.repeat([(2, 2), (2, 5), (5, 2), (5, 5)], [46, 8, 8, 2], axis=0), np.arange(64)
     expected = padded_bounds(spearman, rows, units, list(product([1, 6], repeat=2)))
     assert intervals(tmp_path, rows, units, "spearman(x, y)") == [pytest.approx(expected, rel=1e-5)]
 
