@@ -5,19 +5,20 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import partial
+from glob import has_magic
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from safetyspec.api.discovery import DEFAULT_PATHS, SUFFIXES, specs_among
 from safetyspec.api.git import Commit
 from safetyspec.api.preparing import bind_unopened, working
-from safetyspec.core.changes import Change, Diff
+from safetyspec.core.changes import Change, Diff, Effect
 from safetyspec.core.diagnostics import Diagnostic, Fault, Log, listing
 from safetyspec.core.figures import counted
 from safetyspec.core.files import real
 from safetyspec.core.limits import SPEC_BYTES
 from safetyspec.review.diff import Version, compare
-from safetyspec.review.diff.samples import covers
+from safetyspec.review.diff.samples import covers, sides_of
 from safetyspec.spec import draft
 from safetyspec.spec.bind.interface import Options
 from safetyspec.spec.load import load, load_with, named_files
@@ -225,27 +226,43 @@ def _compared(old: _Side | None, new: _Side | None) -> Diff:
 
 
 def _changed_data(old: _Side, new: _Side) -> Iterator[Change]:
-    """Report the tracked data files whose bytes differ from those at the commit."""
+    """Report the tracked data files that are not those at the commit."""
     if old.commit is None:
         return
     earlier = {each.name: _data_files(each) for each in old.draft.distributions}
     for declared in new.draft.distributions:
-        files = _data_files(declared)
-        kept = [path for text, path in files.items() if text in earlier.get(declared.name, ())]
-        places = {str(place) for path in kept for place in (real(path), _home(path))}
-        changed = old.commit.changed() if places else {}
-        found = [path for path in changed if any(covers(place, str(path)) for place in places)]
-        for is_deleted in (False, True):
-            if names := [os.path.relpath(path) for path in found if changed[path] == is_deleted]:
-                message = f"{'deleted' if is_deleted else 'changed'}: {listing(names, most=4)}"
-                # Deleting some of the files, with none changed or added, only leaves out rows.
-                is_cut = is_deleted and len(names) == len(found) and places.isdisjoint(map(str, found))
-                yield Change(declared.name, "unclear" if is_cut else "evidence", message, *declared.span[:2])
+        for side, now in _data_files(declared).items():
+            before = earlier.get(declared.name, {}).get(side, {})
+            kept = [(before[text], path) for text, path in now.items() if text in before]
+            for effect, message in _changed_files(kept, old.commit) if kept else ():
+                yield Change(declared.name, effect, message, *declared.span[:2])
 
 
-def _data_files(declared: draft.Distribution) -> dict[str, Path]:
-    files = declared.body.source.files if isinstance(declared.body, draft.Data) else ()
-    return {file.text: file.path for file in files}
+def _changed_files(kept: Sequence[tuple[Path, Path]], commit: Commit) -> Iterator[tuple[Effect, str]]:
+    """Compare the files of one source, given the old and the new place of each path that is written alike."""
+    places = {str(place) for _, path in kept for place in (real(path), _home(path))}
+    changed = commit.changed()
+    found = [path for path in changed if any(covers(place, str(path)) for place in places)]
+    for is_deleted in (False, True):
+        if names := [os.path.relpath(path) for path in found if changed[path] == is_deleted]:
+            message = f"{'deleted' if is_deleted else 'changed'}: {listing(names, most=4)}"
+            # Deleting some of the files, with none changed or added, only leaves out rows.
+            is_cut = is_deleted and len(names) == len(found) and places.isdisjoint(map(str, found))
+            yield "unclear" if is_cut else "evidence", message
+    for before, after in () if found else kept:  # a spec or a policy has moved, or a link to a folder
+        was, now = commit.follow(_before_pattern(before)), real(_before_pattern(after))
+        if was != now and commit.has(was):
+            yield "evidence", f"{os.path.relpath(was)} → {os.path.relpath(now)}"
+
+
+def _before_pattern(path: Path) -> Path:
+    return next(each for each in (path, *path.parents) if os.path.lexists(each) or not has_magic(str(each)))
+
+
+def _data_files(declared: draft.Distribution) -> dict[str, dict[str, Path]]:
+    """Map the main source and each joined one to its files, by their paths as written."""
+    found = sides_of(declared.body) if isinstance(declared.body, draft.Data) else {}
+    return {side: {file.text: file.path for file in data.source.files} for side, data in found.items()}
 
 
 def _fill_absent(old: _Side, new: _Side, before: _Paths, after: _Paths) -> Iterator[Change]:

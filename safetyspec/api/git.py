@@ -112,9 +112,13 @@ class Commit:
         found = _Repository(root).commit("HEAD")
         return None if found is None else Commit(root, "HEAD", found, is_merge_base=False)
 
+    def has(self, place: Path) -> bool:
+        """Tell whether it holds a file or a folder at a real path."""
+        return self._entry(place) is not None
+
     def has_unchanged(self, path: Path) -> bool:
         """Tell whether it holds a file of the working tree with the same content."""
-        return self._entry(real(path)) is not None and real(path) not in self.changed()
+        return self.has(real(path)) and real(path) not in self.changed()
 
     def holds(self, path: Path) -> bool:
         """Tell whether a path of the working tree lies in this repository or in one of its submodules."""

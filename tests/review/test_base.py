@@ -51,6 +51,53 @@ def test_tracked_rows_are_evidence(write, since):
     assert since() == (0, [("holdout", "evidence")])
 
 
+def test_joined_rows_are_evidence_too(write, since):
+    write("specs/model ü.yaml", SPEC.replace("rows.csv", "rows.csv, join: {truth: {data: labels, on: id}}"))
+    write("specs/labels/a.csv", "id,y\n1,1\n")
+    write("specs/labels/b.csv", "id,y\n2,1\n")
+    commit()
+    write("specs/labels/a.csv", "id,y\n1,0\n")
+    assert since() == (0, [("holdout", "evidence")])
+    assert since("--strict")[0] == 1
+    commit()
+    Path("specs/labels/b.csv").unlink()
+    assert since() == (1, [("holdout", "unclear")])
+
+
+@pytest.mark.parametrize("data", ["rows/a.csv", "rows/*.csv", "rows"])
+@pytest.mark.parametrize("moved", ["link", "spec", "policy"])
+def test_a_path_that_leads_to_other_rows_is_evidence(write, since, moved, data):
+    text = f"distributions: {{live: {{data: {data}}}}}\nrequirements: [E(x) > 1]\n"
+
+    def lead_to(folder):
+        if moved == "link":
+            Path("specs/rows").unlink(missing_ok=True)
+            Path("specs/rows").symlink_to(f"{folder}/rows")
+            write("specs/gate.yaml", text)
+        elif moved == "spec":
+            Path("specs/old/gate.yaml").unlink(missing_ok=True)
+            write(f"specs/{folder}/gate.yaml", text)
+        else:
+            write("specs/gate.yaml", f"include: {{p: {folder}/policy.yaml}}")
+
+    for x, folder in enumerate(("old", "new")):
+        write(f"specs/{folder}/rows/a.csv", f"x\n{x}\n")
+        write(f"specs/{folder}/policy.yaml", "policy: {}\n" + text)
+    lead_to("old")
+    commit()
+    assert since("--strict") == (0, [])
+    lead_to("new")
+    assert since("--strict") == (1, [("p/live" if moved == "policy" else "live", "evidence")])
+
+
+def test_an_untracked_link_to_data_is_no_change(write, since):
+    write("specs/model ü.yaml", SPEC.replace("rows.csv", "run/rows.csv"))
+    commit()
+    write("output/rows.csv", "label,prediction\n1,1\n")
+    Path("specs/run").symlink_to("../output")
+    assert since("--strict") == (0, [])
+
+
 def test_a_values_file_is_read_from_the_revision(write, since, monkeypatch):
     write("specs/agreed.yaml", "floor: 0.8")
     assert since() == (1, [("agreed.floor", "weaker")])
@@ -100,7 +147,7 @@ def test_links_are_followed_as_they_were(write, since):
     commit()
     Path("specs").unlink()
     Path("specs").symlink_to("lax")
-    assert since() == (1, [("agreed.floor", "weaker")])
+    assert since() == (1, [("agreed.floor", "weaker"), ("holdout", "evidence")])
 
 
 @pytest.mark.parametrize("way", ["{root}/strict", "../{root.name}/strict"])

@@ -417,3 +417,39 @@ def test_tracked_data_and_measured_values_are_evidence(write, report, commit, ch
     code, found = report("diff", "--base", "HEAD", "spec.yaml")
     assert (code, [each["effect"] for each in found["changes"]]) == (0, ["evidence"])
     assert report("diff", "--strict", "--base", "HEAD", "spec.yaml")[0] == 1
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "effect"),
+    [
+        ("0.6", "floor", "unclear"),
+        ("floor", "other", "unclear"),
+        ("least", "other", "unclear"),
+        ("floor", "2 * floor - 0.6", "unclear"),
+        ("max(floor, 0.5)", "floor", "unclear"),
+        ("max(floor, 0.5)", "max(floor, 0.1)", "weaker"),
+        ("max(least, 0.1)", "max(least, 0.5)", "stronger"),
+    ],
+)
+def test_a_policy_is_compared_at_more_than_its_defaults(write, report, old, new, effect):
+    def policy(bound):
+        parameters = {**FLOOR["parameters"], "other": {"default": 0.6}}
+        rest = {"values": {"least": "floor"}, "requirements": {"r": f"recall >= {bound}"}}
+        return {"policy": {"parameters": parameters}, **rest}
+
+    _, found = report("diff", write("old.yaml", policy(old)), write("new.yaml", policy(new)))
+    assert [each["effect"] for each in found["changes"]] == [effect]
+
+
+@pytest.mark.parametrize(("own", "level"), [({}, "none"), ({"confidence": "60%"}, "60%")])
+def test_confidence_counts_for_a_sample_that_only_a_waiver_reads(write, report, own, level):
+    def spec(**keys):
+        waiver = {"while": "live.recall >= 0.3 and rows.recall > 0.1", "reason": "new", "until": "2099-01-01"}
+        return {
+            "distributions": {"rows": ROWS | own, "live": ROWS | {"confidence": "99.9%"}},
+            "requirements": {"r": {"require": "rows.recall >= 0.99", "waiver": waiver, **keys}},
+        }
+
+    files = write("old.yaml", spec()), write("new.yaml", spec(confidence=level))
+    assert [report("check", each)[0] for each in files] == [1, 0]
+    assert [each["effect"] for each in report("diff", *files)[1]["changes"]] == ["weaker"]

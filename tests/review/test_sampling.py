@@ -37,7 +37,7 @@ def test_lint_names_a_statistic_without_a_method(write, shell, keys, claim, warn
         ({"cluster": "site"}, {"cluster": ["site", "bed"]}),
         ({"cluster": {"by": "ward", "largest": 40}}, {"cluster": "ward"}),
         ({"looks": 12}, {}),
-        ({"looks": "any"}, {"looks": 12}),
+        ({"looks": "any"}, {}),
     ],
     ids=str,
 )
@@ -47,6 +47,19 @@ def test_diff_knows_which_design_is_stricter(write, report, strict, loose):
         [each["effect"] for each in report("diff", *pair)[1]["changes"]] for pair in (files, files[::-1])
     ]
     assert effects == [["weaker"], ["stronger"]]
+
+
+def test_any_looks_can_pass_where_many_do_not(write, report):
+    def looking(looks):
+        sample = {"variables": "right", "counts": {"yes": 499, "no": 101}, "confidence": 0.95, "looks": looks}
+        return write(f"{looks}.yaml", {"distributions": {"d": sample}, "requirements": ["P(right) > 0.783"]})
+
+    files = looking(52), looking("any")
+    assert [report("check", each)[0] for each in files] == [3, 0]
+    effects = [
+        [each["effect"] for each in report("diff", *pair)[1]["changes"]] for pair in (files, files[::-1])
+    ]
+    assert effects == [["unclear"], ["weaker"]]
 
 
 def test_another_cluster_is_unclear(write, report):

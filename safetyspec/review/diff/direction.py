@@ -233,6 +233,8 @@ class DirectionAnalysis:
         return unknown_direction(self.values[a, b], harms) if self.in_statistic else self.values[a, b]
 
     def _value(self, a: Name, b: Name, old: draft.Declared, new: draft.Declared) -> Moves:
+        if a != b and (self.old.is_open(old) or self.new.is_open(new)):
+            return self._edited(EITHER)
         if isinstance(old, draft.Value) and isinstance(new, draft.Value):
             edit = Edit(new.name, from_to(old.expression, new.expression), new.span)
             scopes = [self.old.binder.scope], [self.new.binder.scope]

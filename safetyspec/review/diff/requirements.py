@@ -246,13 +246,13 @@ class Pair:
     def _confidence(self) -> Iterator[Moves]:
         if self.old.confidence is None and self.new.confidence is None:
             return
-        declared = self.analysis.new.distributions
+        version = self.analysis.new
+        bound = [one for each in version.bound.get(self.new.name, ()) for one in each.with_conditions]
+        earlier = [one for each in self.bound for one in each.with_conditions]
         # A model's numbers may come from a sample too.
-        samples = {
-            name for each in self.analysis.new.bound.get(self.new.name, ()) for name in each.confidence
-        }
-        samples |= {name for each in self.bound for name in each.confidence}
-        samples |= {name for name in self.after if _is_sample(declared[name])}
+        samples = {name for each in (*earlier, *bound) for name in each.confidence}
+        read = self.after.union(*map(version.usage.distributions, bound))
+        samples |= {name for name in read if _is_sample(version.distributions[name])}
         for sample in sorted(samples):
             old, new = self._levels(sample)
             yield scaled(distributions.confidence(old, new, self._at("confidence", old, new)), DOWN)

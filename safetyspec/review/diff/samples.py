@@ -39,13 +39,13 @@ def _rows(old: draft.Distribution, new: draft.Distribution) -> Iterator[tuple[Ed
         yield Edit(new.name, f"{second} comes to read the same rows as {first}", new.span), "unclear"
 
 
-def _sides(data: draft.Data) -> dict[str, draft.Data]:
+def sides_of(data: draft.Data) -> dict[str, draft.Data]:
     return {"data": data} | {f"join {each.name}": each.data for each in data.join}
 
 
 def _shared_in_join(data: draft.Data) -> set[tuple[str, str]]:
     """Find the sides of a join that are one file, as when a model is compared with itself."""
-    sides = _sides(data)
+    sides = sides_of(data)
     return {pair for pair in combinations(sorted(sides), 2) if _share_files(*map(sides.__getitem__, pair))}
 
 
@@ -94,7 +94,7 @@ def _shared(first: str, second: str, version: Version) -> set[tuple[str, str]]:
     a, b = version.distributions[first], version.distributions[second]
     if not (isinstance(a.body, draft.Data) and isinstance(b.body, draft.Data)):
         return {("counts", "counts")} if counts(a) and counts(a) == counts(b) else set()
-    ours, theirs = _sides(a.body), _sides(b.body)
+    ours, theirs = sides_of(a.body), sides_of(b.body)
     return {(one, other) for one, other in product(ours, theirs) if _share_files(ours[one], theirs[other])}
 
 

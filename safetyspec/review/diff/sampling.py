@@ -16,7 +16,9 @@ def moves(old: draft.Distribution, new: draft.Distribution) -> Moves:
 
     if old.looks != new.looks:
         before, after = ("any" if math.isinf(each.looks) else str(each.looks) for each in (old, new))
-        note("looks", before, after, UP if new.looks < old.looks else DOWN)
+        # The bounds of `any` can be narrower than those that share the risk among a number of looks.
+        is_unordered = math.isinf(new.looks) and old.looks > 1
+        note("looks", before, after, EITHER if is_unordered else UP if new.looks < old.looks else DOWN)
     was, now = (each.body.cluster if isinstance(each.body, draft.Data) else None for each in (old, new))
     if (direction := _regrouping(was, now)) is not None:
         note("cluster", _shown(was), _shown(now), direction)

@@ -67,6 +67,10 @@ class Version:
         found = self.values.get(name.parts[0])
         return found if found and found.span.policy == name.span.policy else None
 
+    def is_open(self, value: draft.Declared) -> bool:
+        """Tell whether a value is a parameter of the compared policy itself, which any spec may set."""
+        return isinstance(value, draft.Parameter) and not value.span.policy
+
     def term(self, expression: Expression, scope: Scope) -> Term | None:
         with suppress(Fault, AlreadyReported):
             variable = scope.bind(expression, "number")
@@ -83,7 +87,7 @@ class Version:
             case Name(_, (name,)) if isinstance(value := self.value(expression), draft.Value):
                 if name not in self._settled:
                     self._settled[name] = False  # until it is known not to lead back to itself
-                    self._settled[name] = self._may_be_fixed(value.expression)
+                    self._settled[name] = not self.is_open(value) and self._may_be_fixed(value.expression)
                 return self._settled[name]
             case Name() | Comparison() | Membership():
                 return False

@@ -224,3 +224,17 @@ def test_a_row_of_totals_is_noticed_by_its_key(run):
     rows = pd.DataFrame({"id": ["a", "b", "c", "Total"], "x": [1, 2, 4, 7]})
     (error,) = errors(run(ON_ID, "E(x)", data={"d": rows, "d.o": rows}))
     assert error.code == "total-row"
+
+
+def test_units_join_on_a_key_that_only_on_names(tmp_path):
+    (tmp_path / "visits.csv").write_text("patient,clinic\na,x\na,x\nb,x\nc,y\n")
+    (tmp_path / "clinics.csv").write_text("clinic,beds\nx,10\ny,40\n")
+    spec = tmp_path / "spec.yaml"
+    spec.write_text("""
+        distributions:
+          visits: {data: visits.csv}
+          patients: {from: visits, per: patient, join: {place: {data: clinics.csv, on: clinic}}}
+        requirements: [patients.E(place.beds) > 0]
+    """)
+    (report,) = check_all([spec], Options()).specs
+    assert values(report) == [(10 + 10 + 40) / 3]

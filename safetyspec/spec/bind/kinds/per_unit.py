@@ -64,7 +64,8 @@ def schema(declared: draft.Distribution, context: Context) -> DistributionSchema
     if declared.name in context.options.data:
         return data.schema(declared, context)
     taken = {*summaries.variables, *(each.name for each in declared.define)}
-    words = {*context.words, *data.named_columns(units), *parent.schema.design.cluster}
+    join_keys = (own.text for entry in units.join for own, _ in entry.on)
+    words = {*context.words, *data.named_columns(units), *join_keys, *parent.schema.design.cluster}
     if parent.schema.complete is None:
         unopened = data.schema(declared, context)
         carried, _ = _candidates(parent, set(map(identity, taken)), set(map(identity, words)))
