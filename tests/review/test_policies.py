@@ -453,3 +453,52 @@ def test_confidence_counts_for_a_sample_that_only_a_waiver_reads(write, report, 
     files = write("old.yaml", spec()), write("new.yaml", spec(confidence=level))
     assert [report("check", each)[0] for each in files] == [1, 0]
     assert [each["effect"] for each in report("diff", *files)[1]["changes"]] == ["weaker"]
+
+
+GAIN = {"gain": {"when": "label or not label", "cost": -100, "threshold": 0}}
+KEPT, RISK = {"kept": "recall > 0.1"}, {"r": "risk <= 1"}
+MOVES = {
+    "a requirement leaves the cap on thresholds": (
+        ({"harm_threshold": 5, "requirements": KEPT | {"r": "P(harm) <= 1%"}}, {}),
+        ({"harm_threshold": 5, "requirements": KEPT}, {"requirements": {"r": "P(harm) <= 1%"}}),
+        {
+            "harms": {
+                "missed": MISSED["missed"] | {"threshold": 500},
+                "rare": {"when": "prediction and not label", "cost": 1},
+            }
+        },
+    ),
+    "a requirement comes to see a gain": (
+        ({"requirements": KEPT | RISK}, {}),
+        ({"requirements": KEPT}, {"requirements": RISK}),
+        {"harms": MISSED | GAIN},
+    ),
+    "a gain joins the policy": (
+        ({"requirements": RISK}, {"harms": MISSED | GAIN}),
+        ({"requirements": RISK, "harms": GAIN}, {"harms": MISSED}),
+        {},
+    ),
+}
+
+
+@pytest.mark.parametrize(("old", "new", "both"), MOVES.values(), ids=MOVES)
+def test_a_move_between_files_can_open_the_gate(files, report, old, new, both):
+    specs = files(old[0], old[1] | both, "old"), files(new[0], new[1] | both, "new")
+    assert [report("check", each)[0] for each in specs] == [1, 0]
+    assert [each["effect"] for each in report("diff", *specs)[1]["changes"]] == ["unclear"]
+
+
+@pytest.mark.parametrize(
+    ("keys", "top", "effect"),
+    [
+        ({"confidence": "none"}, {}, "weaker"),
+        ({"confidence": "60%"}, {}, "unclear"),
+        ({}, {"harm_threshold": 5}, "weaker"),
+    ],
+)
+def test_a_policy_by_itself_answers_for_any_spec(write, report, keys, top, effect):
+    old = write("old.yaml", {"policy": {}, **top, "requirements": {"r": "P(harm) <= 1%"}})
+    new = write("new.yaml", {"policy": {}, "requirements": {"r": {"require": "P(harm) <= 1%", **keys}}})
+    code, found = report("diff", old, new)
+    assert code == 1
+    assert effect in [each["effect"] for each in found["changes"]]

@@ -15,6 +15,7 @@ from safetyspec.review.diff.direction import (
 )
 from safetyspec.review.diff.normal import normal
 from safetyspec.review.diff.pairing import paired
+from safetyspec.review.diff.policies import rehoming
 from safetyspec.review.diff.version import Version
 from safetyspec.spec import draft
 from safetyspec.syntax.printer import show
@@ -100,6 +101,7 @@ def _edited(old: draft.Harm, new: draft.Harm, analysis: DirectionAnalysis) -> tu
         [
             unknown_direction(when.of_rows(old.when, new.when)),
             amount.of_rows(old.cost, new.cost, True),
+            rehoming(old, new, analysis),
             {Edit(new.name, f"{key}: {from_to(a, b)}", new.span): EITHER for key, a, b in kinds if a != b},
         ]
     )

@@ -17,6 +17,8 @@ def moves(analysis: DirectionAnalysis) -> Iterator[Moves]:
     old, new = analysis.old.draft, analysis.new.draft
     if old.policy and new.policy:
         yield from _waiver_bounds("policy", old.policy, new.policy)
+        if old.harm_threshold and not new.harm_threshold:
+            yield {Edit("policy", "no harm_threshold caps those of the including spec", None): UP}
     elif new.policy:
         yield {Edit("policy", "the spec becomes a policy, which is not checked", new.policy.span): UP}
     elif old.policy:
@@ -36,6 +38,16 @@ def moves(analysis: DirectionAnalysis) -> Iterator[Moves]:
     for name, value in analysis.new.values.items():
         if isinstance(value, draft.Parameter) and name in analysis.old.values:
             yield _limits(analysis.old.values[name], value, analysis)
+
+
+def rehoming(old: draft.Declared, new: draft.Declared, analysis: DirectionAnalysis) -> Moves:
+    """Find a move to another file, which has its own default distribution, waivers and view of harms."""
+    before, after = old.span.policy, new.span.policy
+    is_removed = before and all(each.name != before for each in analysis.new.draft.includes)
+    if before == after or is_removed:  # which is an edit already
+        return {}
+    homes = (f"the policy {name}" if name else "the spec" for name in (before, after))
+    return {Edit(new.name, f"declared in: {from_to(*homes)}", new.span): EITHER}
 
 
 def _waiver_bounds(subject: str, old: draft.Policy, new: draft.Policy) -> Iterator[Moves]:

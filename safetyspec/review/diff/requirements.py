@@ -8,7 +8,7 @@ from operator import attrgetter
 
 from safetyspec.core.diagnostics import listing
 from safetyspec.core.operators import DOWN, EITHER, UP
-from safetyspec.review.diff import distributions, waivers
+from safetyspec.review.diff import distributions, policies, waivers
 from safetyspec.review.diff.direction import (
     UNCHANGED,
     DirectionAnalysis,
@@ -26,6 +26,7 @@ from safetyspec.spec import draft
 from safetyspec.spec.bound import dependencies
 from safetyspec.spec.claims import GroupAggregate, Measure, Place, measures
 from safetyspec.spec.draft import Requirement
+from safetyspec.spec.policies.standalone import is_placeholder
 from safetyspec.statistics.support import POPULATED
 from safetyspec.syntax.printer import show
 from safetyspec.syntax.tree import Expression, Numeral
@@ -118,6 +119,7 @@ class Pair:
     def moves(self) -> Moves:
         claim = self._claim()
         own = [claim, *self._restrictions(), *self._confidence(), *self._worlds(), *self._gating()]
+        own.append(policies.rehoming(self.old, self.new, self.analysis))
         if self.skipping:
             own += self._groups()
         is_another = any(edit.span is self.new.text.span and not way for edit, way in claim.items())
@@ -255,7 +257,10 @@ class Pair:
         samples |= {name for name in read if _is_sample(version.distributions[name])}
         for sample in sorted(samples):
             old, new = self._levels(sample)
-            yield scaled(distributions.confidence(old, new, self._at("confidence", old, new)), DOWN)
+            if self.old.confidence is None and is_placeholder(version.distributions.get(sample)):
+                yield {self._edit("confidence", "that of the including spec", new): EITHER if new else UP}
+            else:
+                yield scaled(distributions.confidence(old, new, self._at("confidence", old, new)), DOWN)
 
     def _gating(self) -> Iterator[Moves]:
         old, new = self.old, self.new

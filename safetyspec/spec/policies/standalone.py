@@ -31,7 +31,7 @@ def policy_alone(span: Span) -> Fault:
     return Fault("policy-alone", "this file is a policy, which is not evaluated by itself", span, hint)
 
 
-def is_placeholder(declared: draft.Declared) -> bool:
+def is_placeholder(declared: draft.Declared | None) -> bool:
     body = declared.body if isinstance(declared, draft.Distribution) else None
     return isinstance(body, draft.Data) and isinstance(body.source, Supplied)
 
