@@ -20,10 +20,12 @@ from safetyspec.statistics.inference.phantom import (
     Influence,
     Padding,
     heaviest_unit,
+    pearson_iii,
     too_few_clusters,
 )
 
 _MOST_CORRELATED = 12  # groups. The sums that correlate them grow with the square of their number.
+_MOST_STEPS, _SETTLED = 200, 1e-6  # of Fieller's iteration; the second is a share of the margin
 _NEAR = 1e-3  # of a range. Any further from its top, a mean is spared a second scan.
 
 
@@ -48,18 +50,30 @@ class PaddedMean:
     def doubt(self) -> str | None:
         return too_few_clusters(self.clusters)
 
-    def influence(self, side: int, growth: float) -> Influence:
+    def influence(self, side: int, growth: float, about: Array | None = None) -> Influence:
         weight = max(heaviest_unit(self.units, self.design), self.least_weight)
-        return Padding(self.units, weight, itemgetter(0)).influence(np.array([self.span[side > 0]]), growth)
+        worst = np.array([self.span[side > 0]])
+        return Padding(self.units, weight, itemgetter(0)).influence(worst, growth, about)
 
     def bound(self, side: int, alpha: float, growth: float) -> float:
-        """Return the upper (1) or lower (−1) bound, which is infinite if there are too few clusters."""
+        """Return the upper (1) or lower (−1) bound, which is infinite if there are too few clusters.
+
+        The delta method understates a heavy unit, which pulls the mean towards itself. So the bound moves
+        out until it also holds with the influences taken about the bound itself (Fieller's method).
+        """
         worst = self.span[side > 0]
         if math.isinf(worst) or (self.clusters or math.inf) * growth < LEAST_CLUSTERS:
             return side * math.inf
-        found = self.influence(side, growth).bound(side, alpha)
-        low, high = sorted((self.value, worst))
-        return float(np.clip(found, low, high))
+        ends = sorted((self.value, worst))
+        found = float(np.clip(self.influence(side, growth).bound(side, alpha), *ends))
+        for _ in range(_MOST_STEPS):
+            about = self.influence(side, growth, np.array([found]))
+            margin = pearson_iii(about.squares, 2 * side * about.cubes, alpha)
+            further = float(np.clip(about.value + side * margin, *ends))
+            if not side * (further - found) > _SETTLED * margin:
+                return found
+            found = further
+        return worst
 
 
 @record

@@ -111,13 +111,13 @@ class Padding:
     weight: float
     function: Function
 
-    def influence(self, row: Array, growth: float) -> Influence:
-        """Add a phantom made of `row` to `growth` times the units."""
+    def influence(self, row: Array, growth: float, about: Array | None = None) -> Influence:
+        """Add a phantom made of `row` to `growth` times the units, centred on `about` or the means."""
         phantom = self.weight * np.append(1.0, row)
         totals = growth * self.units.first + phantom
         means = totals[1:] / totals[0]
         gradient = gradient_of(self.function, means)
-        slope = np.append(-gradient @ means, gradient) / totals[0]
+        slope = np.append(-gradient @ (means if about is None else about), gradient) / totals[0]
         own = float(slope @ phantom)
         squares = growth * max(self.units.second @ slope @ slope, 0.0) + own * own
         cubes = growth * (self.units.third @ slope @ slope @ slope) + own * own * own

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import integrate, special, stats
+from scipy import integrate, optimize, special, stats
 
 from tests.support import check, errors, results
 
@@ -45,10 +45,20 @@ def padded(x, worst, weights=1, heaviest=0, by=VISITS.patient):
     value, phantom = units.y.sum() / units.w.sum(), max(units.w.max(), heaviest)
     units.loc[-1] = phantom * worst, phantom
     mean, n = units.y.sum() / units.w.sum(), len(units)
-    influence = (units.y - mean * units.w) / units.w.sum()
-    variance = (influence**2).sum() * n / (n + 1)
-    skew = 2 * (influence**3).sum() * n**2 / ((n + 1) * (n + 2)) / variance**1.5
-    return stats.pearson3.ppf(0.95 if worst > value else 0.05, skew, mean, variance**0.5) - value, influence
+    side = 1 if worst > value else -1
+
+    def influence(about):
+        return (units.y - about * units.w) / units.w.sum()
+
+    def quantile(about, second=1, third=1):
+        variance = (influence(about) ** 2).sum() * second
+        skew = 2 * (influence(about) ** 3).sum() * third / variance**1.5
+        return stats.pearson3.ppf(0.5 + side * 0.45, skew, mean, variance**0.5)
+
+    delta = quantile(mean, n / (n + 1), n**2 / ((n + 1) * (n + 2)))
+    is_wider = side * (quantile(delta) - delta) > 0
+    bound = optimize.brentq(lambda at: quantile(at) - at, delta, worst) if is_wider else delta
+    return bound - value, influence(mean)
 
 
 def combined(first, second, sign=1):
