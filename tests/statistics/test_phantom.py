@@ -36,8 +36,8 @@ def test_a_variance_gets_the_widest_bound_of_its_phantoms():
 @pytest.mark.parametrize("weight", [20, 50], ids="weight {}".format)
 def test_a_rate_that_rests_on_a_few_heavy_rows_keeps_its_risk(rows, weight):
     heavy = np.arange(40)
-    kinds = np.array([[weight, weight], [1.0, 0]])
-    means = (PaddedMean(Units.of(kinds, np.array([k, rows - k])), SamplingDesign(), (0, 1)) for k in heavy)
+    kinds, design = np.array([[weight, weight], [1.0, 0]]), SamplingDesign(weight="w", heaviest=weight)
+    means = (PaddedMean(Units.of(kinds, np.array([k, rows - k])), design, (0, 1)) for k in heavy)
     lower = np.array([each.bound(-1, 0.05, 1) for each in means])
     for share in np.geomspace(1e-4, 0.03, 400):
         rate = share * weight / (share * weight + 1 - share)

@@ -66,6 +66,8 @@ class PaddedMean:
             return side * math.inf
         ends = sorted((self.value, worst))
         found = float(np.clip(self.influence(side, growth).bound(side, alpha), *ends))
+        if self.design.has_plain_rows:  # of which none is heavier than another
+            return found
         for _ in range(_MOST_STEPS):
             about = self.influence(side, growth, np.array([found]))
             margin = pearson_iii(about.squares, 2 * side * about.cubes, alpha)

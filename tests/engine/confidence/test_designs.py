@@ -56,7 +56,7 @@ def padded(x, worst, weights=1, heaviest=0, by=VISITS.patient):
         return stats.pearson3.ppf(0.5 + side * 0.45, skew, mean, variance**0.5)
 
     delta = quantile(mean, n / (n + 1), n**2 / ((n + 1) * (n + 2)))
-    is_wider = side * (quantile(delta) - delta) > 0
+    is_wider = (units.w != 1).any() and side * (quantile(delta) - delta) > 0
     bound = optimize.brentq(lambda at: quantile(at) - at, delta, worst) if is_wider else delta
     return bound - value, influence(mean)
 
