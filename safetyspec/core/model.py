@@ -160,6 +160,10 @@ class Model(ABC):
     def extent(self, term: Term, given: Condition) -> Number:
         """Return the least and the greatest value that the term can take."""
 
+    def extreme(self, term: Term, given: Condition, *, top: bool) -> Number:
+        """Return one end of the `extent`, which may be known where the other is not."""
+        return self.extent(term, given)[int(top)]
+
     @abstractmethod
     def placements(self, score: Term, positive: Term, given: Condition) -> Placements:
         """Rank each class among the other. Raise `Undefined` if one is empty."""
@@ -268,6 +272,9 @@ class View:
 
     def extent(self, term: Term) -> Number:
         return self.model.extent(term, self.condition)
+
+    def extreme(self, term: Term, *, top: bool) -> Number:
+        return self.model.extreme(term, self.condition, top=top)
 
     def placements(self, score: Term, positive: Term) -> Placements:
         return self.model.placements(score, positive, self.condition)

@@ -100,7 +100,7 @@ def median(view: View, x: Term) -> Number:
 )
 def conditional_value_at_risk(view: View, x: Term, level: Number) -> Number:
     """The mean of the highest 1 − q of the probability, splitting ties: the expected shortfall."""
-    return view.extent(x)[1] if at_least(level, 1).bounds.low == 1 else view.tail_mean(x, level)
+    return view.extreme(x, top=True) if at_least(level, 1).bounds.low == 1 else view.tail_mean(x, level)
 
 
 @statistic(
@@ -113,7 +113,7 @@ def conditional_value_at_risk(view: View, x: Term, level: Number) -> Number:
 )
 def least(view: View, x: Term) -> Number:
     """The lower end of what x can be."""
-    return view.extent(x)[0]
+    return view.extreme(x, top=False)
 
 
 @statistic(
@@ -126,7 +126,7 @@ def least(view: View, x: Term) -> Number:
 )
 def greatest(view: View, x: Term) -> Number:
     """The upper end of what x can be."""
-    return view.extent(x)[1]
+    return view.extreme(x, top=True)
 
 
 @statistic(

@@ -12,7 +12,7 @@ A question that couples several laws, in a comparison or through a law's argumen
 `mixture` enumerates its discrete nodes instead, and leaves each case to `models.integration`.
 
 `network.NetworkDistribution` is the entry point.
-`null_events` restores outcomes of probability 0, `order` answers questions about extremes and ranks, and
+`null_events` restores outcomes of probability 0, `extremes` finds a minimum or a maximum, `order` ranks, and
 `tails` finds quantiles and the means beyond them, from the `components` of a plain mixture where it can.
 
 For example, a wait is exponential with rate 1 or 2, as a fair coin decides. Its one threshold cuts it in

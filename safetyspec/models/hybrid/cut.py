@@ -5,7 +5,8 @@ pmf is a function of it, one more node says which quadrature point of that piece
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import field
+from contextlib import suppress
+from dataclasses import field, replace
 from functools import cache, cached_property, partial
 from math import prod
 from typing import Literal
@@ -15,6 +16,7 @@ import numpy as np
 from safetyspec.core.functions import equal
 from safetyspec.core.graph import Graph
 from safetyspec.core.interval import Array
+from safetyspec.core.joint import Undefined
 from safetyspec.core.model import Condition
 from safetyspec.core.number import Number
 from safetyspec.core.records import record
@@ -87,6 +89,8 @@ class Question:
     # Asks that cells be shown valid throughout a box. Cutting at their zeros and kinks leaves a negative
     # stretch nowhere to hide, and leaving them whole lets a min or a max speak for itself.
     proof: Literal["cut", "whole"] | None = None
+    # Lets each end of a listed law be any value in its tail, so that bounds show what may happen out there.
+    spans_tails: bool = False
 
     @property
     def terms(self) -> tuple[Term, ...]:
@@ -146,15 +150,33 @@ class Cut:
             self.world.laws(name), far, [Column(name)] == [*self._question.discrete]
         )
 
+    def _listed_value(self, name: str) -> Term:
+        values, piece = self._listed[name], Column(PieceOf(name))
+        found = look_up(piece, values)
+        if self._question.spans_tails:
+            _, low, high = Domain.of(self.world.laws(name))
+            for nth, ends in ((0, (low, values[0])), (len(values) - 1, (values[-2] + 1, high))):
+                if ends[0] < ends[1]:
+                    tail = Constant.of(Number.exact(values[nth]).between(*ends))
+                    found = apply("if", apply("=", piece, nth), tail, found)
+        return found
+
+    def check_tails(self, change_nothing: Callable[["Cut"], bool]) -> None:
+        """Raise `Undefined` unless the values that a listed law leaves out are shown to `change_nothing`."""
+        if not self._listed:
+            return
+        with suppress(Undefined, Unsolvable):
+            if change_nothing(Cut(self.world, replace(self._question, spans_tails=True))):
+                return
+        raise points.too_far_out(self._listed)
+
     def _split(self) -> None:
         structure, question = self.world.structure, self._question
         known: dict[Term, Term] = {Column(name): at for name, at in self._pins.items()}
         if algebra.moving(*question.terms, *question.fixed.values()):
             # Over a box of worlds a point may give either outcome, and a constant would list only one.
             known |= {Column(name): _unfolded(name, at) for name, at in question.fixed.items()}
-        known |= {
-            Column(name): look_up(Column(PieceOf(name)), values) for name, values in self._listed.items()
-        }
+        known |= {Column(name): self._listed_value(name) for name in self._listed}
         self._laws = [name for name in self._needed if name in structure.laws]
         self._solver = solver = Solver(
             {name: Domain.of(self.world.laws(name)) for name in self._laws if Column(name) not in known},

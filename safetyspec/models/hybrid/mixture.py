@@ -5,6 +5,7 @@ A node that is a function of a law is free in that network, and its cell goes in
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial, reduce
 from operator import add
@@ -111,6 +112,14 @@ def check_impossible(world: World, event: Term, events: Sequence[Term]) -> None:
     for case in _cases(world, events, [event]):
         if len(integrate(closure.widened(case.problem), floor=np.inf).keys):
             raise closure.undecided()
+        closure.check_counts(case.problem)
+
+
+def is_infeasible(world: World, event: Term, events: Sequence[Term]) -> bool:
+    """Try to prove an event impossible without listing the values of its counts."""
+    with suppress(TooMany):
+        return all(closure.is_infeasible(problem) for _, problem in _problems(world, events, [event], TRUE))
+    return False
 
 
 def has_mass(world: World, event: Term, events: Sequence[Term]) -> Number:

@@ -15,6 +15,7 @@ from safetyspec.core.terms import Column, Constant, Term, apply, columns, minus
 from safetyspec.models.hybrid import mixture, order, validity
 from safetyspec.models.hybrid.components import tightened
 from safetyspec.models.hybrid.cut import Cut, Question, pin
+from safetyspec.models.hybrid.extremes import extremes
 from safetyspec.models.hybrid.means import mean, resolved, settled
 from safetyspec.models.hybrid.nodes import LawNode, Node, PmfNode, parameters
 from safetyspec.models.hybrid.null_events import with_null_outcome
@@ -208,7 +209,7 @@ class HybridNetwork(Model):
         if not self._is_number(term, given):
             return self._listed(term, given, lambda model, own, rest: model.quantile(own, level, rest))
         if level.enclosure is None and level.value in (0, 1):
-            return self.extent(term, given)[int(level.value)]
+            return self.extreme(term, given, top=bool(level.value))
         laws = self.world.laws(term.name) if isinstance(term, Column) else []
         is_plain = len(laws) == 1 and not given.all_events and laws[0].has_exact_quantiles
         if is_plain and isinstance(variable := laws[0].standard, Smooth):
@@ -217,7 +218,7 @@ class HybridNetwork(Model):
 
     def _coupled_quantile(self, term: Term, level: Number, given: Condition) -> Number:
         if level.enclosure is None and level.value in (0, 1):
-            return self.extent(term, given)[int(level.value)]
+            return self.extreme(term, given, top=bool(level.value))
         if self.world.structure.laws.isdisjoint(read_as_numbers([term])):
             joint = self._joint([term], given)
             rows = Rows({"": joint.keys[:, 0]}, joint.weight)
@@ -245,7 +246,13 @@ class HybridNetwork(Model):
         (term,), given, discrete = self._written_out([term], given)
         if discrete:
             return self.world.discrete.extent(term, given)
-        return order.extent(Cut(self.world, Question(given.all_events, numbers=[term])))
+        return extremes(Cut(self.world, Question(given.all_events, numbers=[term])), False, True)
+
+    def extreme(self, term: Term, given: Condition, *, top: bool) -> Number:
+        (term,), given, discrete = self._written_out([term], given)
+        if discrete:
+            return self.world.discrete.extreme(term, given, top=top)
+        return extremes(Cut(self.world, Question(given.all_events, numbers=[term])), top)[0]
 
     def placements(self, score: Term, positive: Term, given: Condition) -> Placements:
         (score, positive), given, discrete = self._written_out([score, positive], given)

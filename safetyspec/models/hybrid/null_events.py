@@ -13,6 +13,7 @@ from safetyspec.core.interval import Array
 from safetyspec.core.joint import Joint, Undefined
 from safetyspec.core.number import Number
 from safetyspec.core.terms import Constant
+from safetyspec.models.hybrid import mixture
 from safetyspec.models.hybrid.cut import Cut, Question
 from safetyspec.models.hybrid.world import World
 
@@ -29,7 +30,7 @@ def with_null_outcome(world: World, joint: Joint, question: Question) -> Joint:
     waiting: list[tuple[dict[str, Constant], int]] = [({}, nth) for nth in reversed(range(len(points)))]
     for _ in range(_TRIALS):
         if not waiting:
-            return joint
+            break
         fixed, nth = waiting.pop()
         name, point = points[nth]
         fixed = {**fixed, name: point}
@@ -48,6 +49,12 @@ def with_null_outcome(world: World, joint: Joint, question: Question) -> Joint:
         waiting += [(fixed, each) for each in later if points[each][0] not in fixed]
     if waiting:
         raise Undefined(f"it singles out more than {_TRIALS} combinations of points of continuous variables")
+    if joint.keys[0, 0] == 0:
+        try:
+            whole.check_tails(lambda cut: not cut.network.joint(cut.discrete, cut.given).keys.any())
+        except Undefined:
+            if not mixture.is_infeasible(world, question.discrete[0], question.events):
+                raise
     return joint
 
 

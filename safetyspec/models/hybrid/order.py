@@ -1,84 +1,20 @@
-"""Statistics that depend on the order of a law's values: extremes, AUC and Kolmogorov–Smirnov."""
+"""Statistics that depend on the order of a law's values: AUC and Kolmogorov–Smirnov."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
-from itertools import product
 
 import numpy as np
 
-from safetyspec.core import functions
-from safetyspec.core.diagnostics import Fault, listing
+from safetyspec.core.diagnostics import Fault
 from safetyspec.core.interval import ROUNDOFF, Array
 from safetyspec.core.joint import Undefined, impossible
 from safetyspec.core.model import Placements, Spread
 from safetyspec.core.number import Number
-from safetyspec.core.terms import FALSE, Apply, Column, Term, columns, evaluate
+from safetyspec.core.terms import Column, columns, evaluate
 from safetyspec.models.hybrid.cut import Cut, Question
 from safetyspec.models.hybrid.means import resolved, settled
-from safetyspec.models.hybrid.nodes import PieceOf, PointOf, reader
+from safetyspec.models.hybrid.nodes import PieceOf, PointOf
 from safetyspec.models.hybrid.world import World
-from safetyspec.models.law.algebra import quadratic
-from safetyspec.models.law.integrate import undefined
-from safetyspec.models.law.pieces import occupied
-
-
-def extent(cut: Cut) -> Number:
-    """Find the least and the greatest value of the question's one number.
-
-    Within a piece it is monotone in each variable, so its extremes are at the corners.
-    """
-    (term,) = cut.numbers
-    laws = sorted(columns(term) & cut.world.structure.laws)
-    if len(laws) > 10 or not all(_steady(term, name) for name in laws):
-        raise _unknown_ends(laws)
-    needed = (columns(term) - set(laws)).union(*map(cut.place, laws))
-    rows = cut.network.rows([Column(node) for node in sorted(needed)], cut.given)
-    if (p := rows.p).enclosure is not None and not np.all(p.bounds.low > 0):
-        raise Undefined("which values can occur depends on an unknown")
-    ends = {}
-    for name in laws:
-        inside = [occupied(law, cut.pieces[name])[0] for law in cut.world.laws(name)]
-        row = cut.row(name, rows.columns)
-        low, high = (
-            Number.stack([each.low for each in inside])[row],
-            Number.stack([each.high for each in inside])[row],
-        )
-        ends[Column(name)] = (low if cut.world.laws(name)[0].continuous else low + 1, high)
-
-    def at(corner: Sequence[Number]) -> Number:
-        values: dict[Term, Number] = dict(zip(ends, corner, strict=True))
-        return evaluate(
-            term, lambda leaf: values[leaf] if leaf in values else reader(rows.columns)(leaf)
-        ).repeated(len(rows))
-
-    corners = Number.stack([at(corner) for corner in product(*ends.values())])
-    middle = at(
-        [
-            Number.exact(np.tan((np.arctan(low.value) + np.arctan(high.value)) / 2))
-            for low, high in ends.values()
-        ]
-    )
-    if np.isnan(middle.value).any():
-        raise undefined()
-    # 0 times an infinite end is 0, as it is at every value on the way there.
-    corners = functions.choose(Number.exact(np.isnan(corners.value) & (middle.value == 0)), middle, corners)
-    slack = 1e-9 * np.abs(middle.value)
-    if not np.all(
-        (corners.value.min(0) <= middle.value + slack) & (middle.value - slack <= corners.value.max(0))
-    ):
-        raise _unknown_ends(laws)
-    return Number.stack([functions.smallest(corners.reshape(-1)), functions.largest(corners.reshape(-1))])
-
-
-def _unknown_ends(laws: Sequence[str]) -> Fault:
-    return Fault("not-computable", f"the ends of this function of {listing(laws)} cannot be computed exactly")
-
-
-def _steady(term: Term, name: str) -> bool:
-    if not isinstance(term, Apply) or len(quadratic(term, name, FALSE) or [FALSE] * 3) < 3:
-        return True
-    reading = [argument for argument in term.arguments if name in columns(argument)]
-    return (len(reading) == 1 or term.operator == "if") and all(_steady(each, name) for each in reading)
 
 
 def placements(world: World, question: Question, name: str) -> Placements:

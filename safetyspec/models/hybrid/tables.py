@@ -102,7 +102,7 @@ def _checked(
 
 def _is_proved(cells: Number, node: PmfNode, row: int) -> bool:
     """Test whether cells that are valid at the centre of a box are valid throughout it."""
-    if np.any(cells.bounds.low < -1e-12) or (members(cells) is not None and np.isnan(cells.bounds).any()):
+    if np.any(cells.bounds.low < -1e-12) or np.isnan(cells.bounds).any():
         return False
     return row in node.whole_rows or not np.any((cells.sum(1) - 1).bounds.magnitude().high > TOLERANCE)
 

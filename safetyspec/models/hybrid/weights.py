@@ -35,10 +35,18 @@ def at_point(name: str, laws: Sequence[Law], point: Number) -> Scaled:
         raise Undefined(f"the density of {name} is infinite at {at.value[0]:g}")
     shift = shift if np.isfinite(shift) else 0.0
     rows = [
-        floored(law.density(at, shift), negation(both(inside, Number.exact(log > -np.inf))))
+        floored(law.density(at, shift), negation(both(inside, _has_density(law, at, log))))
         for law, inside, log in zip(laws, insides, logs, strict=True)
     ]
     return _completed(name, Number.stack(rows), shift, np.array([True, False]))
+
+
+def _has_density(law: Law, at: Number, log_at_centre: Array) -> Number:
+    """Test whether a density is above 0. Where it is 0 at the centre of a box, it may not be elsewhere."""
+    found, log = log_at_centre > -np.inf, law.log_density(at)
+    if log.enclosure is None and law.contains(at).enclosure is None:
+        return Number.exact(found)
+    return Number.exact(found).between(found, found | (log.bounds.high != -np.inf))
 
 
 def in_support(name: str, laws: Sequence[Law], point: Number) -> Scaled:

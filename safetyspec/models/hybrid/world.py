@@ -176,5 +176,6 @@ class Widest(World):
 
     def _laws(self, name: str) -> list[Law]:
         laws = super()._laws(name)
-        self.has_widened |= any(end.enclosure for law in laws for end in law.support)
+        stretches = (stretch for law in laws for stretch in (law.support, *law.holes))
+        self.has_widened |= any(end.enclosure for stretch in stretches for end in stretch)
         return [law.widest() for law in laws]

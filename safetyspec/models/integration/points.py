@@ -16,7 +16,7 @@ from safetyspec.models.law import points
 from safetyspec.models.law.families import Law
 from safetyspec.models.law.pieces import Pieces, halved, occupied, whole_edges
 
-_ALL_VALUES = 1024  # a piece with so few whole numbers is summed in full
+ALL_VALUES = 1024  # a piece with so few whole numbers is summed in full
 _NEAR_END = np.log(1e-9)
 
 
@@ -131,7 +131,7 @@ def integer_points(rows: Points, axis: Axis, pieces: Pieces, grid: Grid) -> Poin
     inside = occupied(law, pieces)[0]
     width = inside.high.bounds.high - inside.low.bounds.low
     widest = np.ceil(np.max(width))
-    count = int(widest if widest <= _ALL_VALUES else min(widest, 4 * np.prod(grid)))
+    count = int(widest if widest <= ALL_VALUES else min(widest, 4 * np.prod(grid)))
     x, weight = points.integers(law, inside, count)
     share = weight / weight.sum(1)[:, None]
     nth = np.arange(count)

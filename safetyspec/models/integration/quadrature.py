@@ -69,6 +69,11 @@ def integrate(problem: Problem, floor: float = 0.0) -> Sums:
         grids = finer
 
 
+def _may_change(key: Number) -> Array:
+    """Mark the points at which a key has a value at the centre of a box, and another or none elsewhere."""
+    return ~(key.bounds.high - key.bounds.low <= 4 * key.error + 0.5) & np.isfinite(key.value)
+
+
 class _Pass:
     """The sums on one grid."""
 
@@ -166,9 +171,7 @@ class _Pass:
         problem = self._plan.problem
         rows, weight = self._weighed(rows)
         value, keys = rows.compute(problem.value), [rows.compute(key) for key in problem.keys]
-        if any(
-            np.any(key.bounds.high - key.bounds.low > 4 * key.error + 0.5) for key in keys if key.enclosure
-        ):
+        if any(np.any(_may_change(key)) for key in keys if key.enclosure):
             raise Undefined("an outcome depends on an unknown, and cannot be bounded")
         codes = np.column_stack([np.empty((len(rows), 0)), *(key.value for key in keys)])
         total = weight if problem.value == TRUE else weight * value

@@ -87,7 +87,7 @@ class OwnLaw(Law):
 
     @property
     def holes(self) -> Sequence[tuple[Number, Number]]:
-        ends = (self.from_standard(Number.of(np.array(hole))) for hole in self.standard.holes)
+        ends = map(self.from_standard, self.standard.holes)
         return [(each[0], each[1]) for each in ends]
 
     @property
@@ -97,7 +97,8 @@ class OwnLaw(Law):
         return low, high
 
     def widest(self) -> Law:
-        if any(end.enclosure for end in self.support):
+        may_close = any(hole.enclosure and np.ptp(hole.value) for hole in self.standard.holes)
+        if may_close or any(end.enclosure for end in self.support):
             raise Undefined(f"the ends of {self.definition.name} move with an unknown")
         return super().widest()
 

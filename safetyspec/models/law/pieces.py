@@ -198,7 +198,7 @@ def floored(weight: Number, empty: Number) -> Number:
     if weight.enclosure is None:
         return Number(value, error)
     never, always = empty.bounds.low == 1, empty.bounds.high == 0
-    low = np.where(never, 0.0, np.maximum(weight.bounds.low, always * FLOOR / 2))
+    low = np.where(never, 0.0, np.maximum(weight.bounds.low, FLOOR / 2) * always)  # rounding may lift a 0
     high = np.where(never, 0.0, np.maximum(weight.bounds.high, 2 * FLOOR))
     gradient = weight.gradient and weight.gradient.each(lambda end: np.where(never[..., None], 0.0, end))
     return Number(value, error, Enclosure(Interval(low, high), gradient))

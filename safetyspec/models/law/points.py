@@ -1,10 +1,11 @@
 """Quadrature points and weights inside the pieces of a law."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from safetyspec.core.diagnostics import listing
 from safetyspec.core.functions import choose, exp, maximum, minimum
 from safetyspec.core.interval import ROUNDOFF, Array
 from safetyspec.core.joint import Undefined
@@ -155,10 +156,15 @@ def integers(law: Law, pieces: Pieces, count: int) -> Points:
     )
 
 
+def too_far_out(names: Collection[str]) -> Undefined:
+    return Undefined(f"it may depend on values of {listing(names)} that are too far out to list")
+
+
 def listed(laws: Sequence[Law], far: float, shared: bool) -> Array:
     """Enumerate the likely values of discrete laws. The first and the last stand for their whole tails.
 
-    The list goes past `far`. A `shared` one is of a round length, so that two laws tend to have the same.
+    The list goes past `far`, if the laws do. A `shared` one is of a round length, so that two laws tend to
+    have the same.
     """
     steps = np.geomspace(1, 2**40, 128)
     start, stop = np.inf, min(2 * far, 512.0) + 1
@@ -173,4 +179,5 @@ def listed(laws: Sequence[Law], far: float, shared: bool) -> Array:
         start, stop = 0, 4 ** max(6, np.ceil(np.log2(stop) / 2)) if shared else stop
     if stop - (start := max(start, 0)) > MOST_POINTS:
         raise Undefined(f"a law has more than {MOST_POINTS:,} likely values, which is too many to list")
-    return np.append(np.arange(start, stop), max(stop, np.floor(2 * far)))
+    highs = (high for law in laws if (high := law.support[1].bounds.high) >= stop)
+    return np.append(np.arange(start, stop), max(stop, min([np.floor(2 * far), *highs])))

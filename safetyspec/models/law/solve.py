@@ -1,7 +1,7 @@
 """Solve comparisons for a law's variable: `abs(x - 1) > 2` becomes logic over thresholds on x."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import reduce
 from typing import NamedTuple
@@ -15,6 +15,7 @@ from safetyspec.core.terms import (
     Column,
     Constant,
     Term,
+    all_of,
     apply,
     columns,
     leaves,
@@ -25,6 +26,7 @@ from safetyspec.models.law.algebra import (
     Unsolvable,
     assigned,
     coupled,
+    derivative,
     moving,
     parts,
     quadratic,
@@ -118,9 +120,20 @@ class Solver:
                 case "^", (base, exponent):
                     self.mark_zeros(exponent, *([base] if turns or (whole(exponent) or 0) <= 0 else []))
                 case "/", (_, bottom):
-                    self.mark_zeros(bottom)
+                    self.mark_zeros(bottom, *self._turns(bottom))
                 case operator, (inner,) if operator in ("exp", "sqrt", *LOGARITHMS):
-                    self.mark_zeros(inner)
+                    self.mark_zeros(inner, *self._turns(inner))
+
+    def _turns(self, term: Term) -> Iterator[Term]:
+        """Yield terms that are 0 where this one may touch 0 without crossing: its slope and its bases.
+
+        Solving a quadratic, or a term that reads its variable once, already marks where it turns.
+        """
+        for name in self.read_by(term):
+            is_repeated = list(leaves(term)).count(Column(name)) > 1
+            if is_repeated and self._variables[name].continuous and not quadratic(term, name, FALSE):
+                yield derivative(term, name)
+                yield from (part.arguments[0] for part in parts(term) if part.operator == "^")
 
     def mark_zeros(self, *terms: Term) -> None:
         for term in terms:
@@ -168,10 +181,9 @@ class Solver:
                 return self._solve(reading[0], relation, minus(level, apply("+", *others)))
             case "*", _ if len(reading) == 1:
                 return self._scaled(apply("*", *others), reading[0], relation, level)
-            case "/", (top, bottom) if not self.read_by(bottom):
-                return self._scaled(apply("/", 1, bottom), top, relation, level)
             case "/", (top, bottom):
-                return self._quotient(top, bottom, relation, level)
+                found = self._quotient(top, bottom, relation, level)
+                return _choice(self._is_indeterminate(top, bottom), _UNDEFINED, found)
             case "exp", (inner,):
                 inside = self._solve(inner, relation, apply("ln", apply("max", level, 0)))
                 return _choice(apply("<", level, 0), Constant(float(">" in relation)), inside)
@@ -193,7 +205,19 @@ class Solver:
                 found = _choice(truth, self._solve(term, way, edge), found)
         return found
 
+    def _is_indeterminate(self, top: Term, bottom: Term) -> Term:
+        """Build the event of 0/0, where it can have mass: of a count, or on a stretch that is flat."""
+        (name,) = self.read_by(top, bottom)
+        has_branches = any(part.operator == "if" for side in (top, bottom) for part in parts(side))
+        is_clear = any(isinstance(side, Constant) and apply("=", side, 0) == FALSE for side in (top, bottom))
+        if is_clear or (self._variables[name].continuous and not has_branches):
+            return FALSE
+        return all_of(self._solve(side, way, FALSE) for side in (top, bottom) for way in (">=", "<="))
+
     def _quotient(self, top: Term, bottom: Term, relation: str, level: Term) -> Term:
+        if not self.read_by(bottom):
+            return self._scaled(apply("/", 1, bottom), top, relation, level)
+
         def cleared(way: str) -> Term:
             if level == FALSE:
                 return self._solve(top, way, FALSE)

@@ -5,6 +5,7 @@ polynomial matches the density in each. Summing the cells from either side gives
 relative error, and Newton's method inverts them.
 """
 
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from itertools import compress, pairwise
@@ -29,6 +30,8 @@ _STEPS = 2.0 ** np.arange(-332, 333)  # from 1e-100 to 1e100
 _MOST_CELLS = 2**16
 _MOST_VALLEYS = 16
 _ACCURACY = 1e-12  # of the polynomial in a cell
+
+Stretch = tuple[float, float]
 
 
 class Cells(NamedTuple):
@@ -61,11 +64,17 @@ def _marks(formula: Term, name: str, low: float, high: float, *, turns: bool) ->
 
 
 @lru_cache(64)
-def cells_of(formula: Term, name: str, low: float, high: float) -> Cells:
-    """Tabulate a density, whose only leaves are constants and its variable."""
+def cells_of(formula: Term, name: str, low: float, high: float, ranges: tuple[Stretch, ...]) -> Cells:
+    """Tabulate a density, whose only leaves are constants and its variable.
+
+    Cells also shrink towards the ends of the `ranges` of its marks over a box, as a peak may be there.
+    """
     marks = np.array([mark.value for mark in _marks(formula, name, low, high, turns=True)])
     anchors = np.array([low, high, 0.0, *marks])
     around = [at + sign * _STEPS[16 * ROUNDOFF * abs(at) < _STEPS] for at in set(anchors) for sign in (-1, 1)]
+    for start, end in ranges:
+        steps = _STEPS[(1e-12 * (end - start) < _STEPS) & (end - start > _STEPS)]
+        around += [at + sign * steps for at in (start, end) for sign in (-1, 1)]
     edges = np.unique(np.concatenate([anchors, *around]))
     edges = edges[np.isfinite(edges) & (low <= edges) & (edges <= high)]
     while True:
@@ -94,15 +103,34 @@ class Tabulated(Smooth):
     def __init__(self, formula: Term, name: str, low: float, high: float) -> None:
         super().__init__()
         self._formula, self._name = formula, name
-        self.cells = cells = cells_of(at_centre(formula), name, low, high)
-        self.total = float(cells.mass.sum())
+        marks = _marks(formula, name, low, high, turns=True) if moving(formula) else []
+        bounds = (mark.number.bounds for mark in marks if moves(mark.number))
+        ranges = tuple(dict.fromkeys((float(start), float(end)) for start, end in bounds))
+        self.cells = cells_of(at_centre(formula), name, low, high, ranges)
+        self.total = float(self.cells.mass.sum())
         self._ends = low, high
         stops = sorted({low, high, *(kink.value for kink in self._kinks if low < kink.value < high)})
-        middles = cells.edges[:-1] / 2 + cells.edges[1:] / 2
-        is_empty = np.bincount(np.searchsorted(stops[1:-1], middles), cells.mass > 0, len(stops) - 1) == 0
-        used = list(compress(pairwise(stops), ~is_empty)) or [(low, high)]
+        stretches, (is_used, always, ever) = list(pairwise(stops)), self._with_mass(stops)
+        used = list(compress(stretches, ever)) or [(low, high)]
         self.low, self.high = used[0][0], used[-1][1]
-        self.holes = [(before[1], after[0]) for before, after in pairwise(used) if before[1] < after[0]]
+        # Each hole has its start and its end. One that only some worlds have ends at its start in the others.
+        self.holes = [Number.of(np.array([a[1], b[0]])) for a, b in pairwise(used) if a[1] < b[0]]
+        for nth in np.flatnonzero(ever & ~always):
+            start, end = stretches[nth]
+            hole = Number.of(np.array([start, start if is_used[nth] else end]))
+            self.holes.append(hole.between([start, start], [start, end]))
+
+    def _with_mass(self, stops: Sequence[float]) -> list[Array]:
+        """Mark the stretches between stops that have mass at a box's centre, throughout it, and anywhere."""
+        edges, mass = self.cells.edges, self.cells.mass
+        middles = edges[:-1] / 2 + edges[1:] / 2
+        is_clear = np.diff(edges) > 1e-12 * np.abs(middles)  # or else rounding may put it past a kink
+        least = most = mass
+        if len(stops) > 2 and moving(self._formula):
+            least, most = self._between(Number.exact(edges[:-1]), Number.exact(edges[1:])).bounds
+        stretch = np.searchsorted(stops[1:-1], middles)
+        tests = (mass > 0, least > 0, ~(most <= 0))
+        return [np.bincount(stretch, each & is_clear, len(stops) - 1) > 0 for each in tests]
 
     @cached_property
     def _kinks(self) -> list[Constant]:

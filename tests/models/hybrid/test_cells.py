@@ -121,3 +121,9 @@ def test_logistic_rows_are_valid_by_their_form(cells, monkeypatch):
 def test_the_log_loss_of_a_calibrated_score_is_its_mean_entropy(law, score, expected):
     head = network(law, f"yes: {score}, no: rest")
     assert value(head, f"log_loss(label = y, score = {score})") == close(expected)
+
+
+@pytest.mark.parametrize("law", [SHARE, "bernoulli(p = 0.5)"])
+def test_a_cell_that_is_undefined_in_some_worlds_is_an_error(law):
+    (error,) = errors(network(law, "yes: sqrt(u) * w, no: rest", "{between: [-0.1, 1]}"), "P(w > 0) >= 0.1")
+    assert error.message.endswith("is undefined where w = 1, when u = -0.1")

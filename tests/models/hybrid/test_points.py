@@ -3,6 +3,7 @@
 import pytest
 
 from tests.models.law.asking import verdict
+from tests.support import results
 
 HEAD = """
 possibilities: {u: {between: [1, 2]}}
@@ -48,3 +49,20 @@ def test_what_holds_at_no_point_is_not(event):
 
 def test_a_point_has_no_probability():
     assert verdict(HEAD, "P(hit or x^2 = 9) = 0") == "pass"
+
+
+def test_a_point_that_is_in_a_support_in_only_some_worlds():
+    head = """
+possibilities: {u: {between: [1, 2]}}
+distributions:
+  d:
+    network:
+      near: {pmf: {yes: 0.5, no: 0.5}}
+      x:
+        parents: [near]
+        law:
+          yes: uniform(low = 0, high = u)
+          no: uniform(low = 0, high = 2)
+"""
+    (result,) = results(head, "P(near | x = 1.8) <= 0.3")
+    assert (result.verdict, result.value) == ("fail", pytest.approx((1 / 1.8) / (1 / 1.8 + 1 / 2)))

@@ -11,6 +11,7 @@ from safetyspec.models.hybrid.network import NetworkDistribution
 from safetyspec.models.hybrid.nodes import LawNode
 from safetyspec.models.law.families import FAMILIES, LawCall
 from safetyspec.models.law.own import Definition, own_law
+from tests.models.integration.networks import INTERVAL, UNIFORM, network, verdict
 
 X, Y, U = Column("x"), Column("y"), Unknown("u")
 
@@ -54,3 +55,9 @@ def test_bounds_hold_the_values_and_are_tight(laws, term):
     values = [mean(laws, term, Number.of(u)).value for u in (0.99, 1.01)]
     assert low <= min(values) and max(values) <= high
     assert high - low < 0.25
+
+
+@pytest.mark.parametrize(("least", "expected"), [(1.1, "inconclusive"), (0.9, "pass")])
+def test_an_event_must_be_defined_in_every_world(least, expected):
+    spec = {**INTERVAL, **network(x=UNIFORM, y=UNIFORM)}
+    assert verdict(spec, f"P(x > y and sqrt(k - {least}) > -1) >= 0.4") == expected

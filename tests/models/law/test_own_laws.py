@@ -105,3 +105,37 @@ def test_quantiles_take_arrays(family, arguments, peer):
     levels = np.array([0.01, 0.5, 0.999])
     with np.errstate(all="ignore"):
         assert FAMILIES[family](*map(Number.exact, arguments)).quantiles(levels) == near(peer.ppf(levels))
+
+
+def test_rounding_at_a_kink_does_not_fill_a_hole():
+    gapped = network(x="density(if(x < 1, 0.5, if(x < 2, 0, 0.5)), low = 0, high = 3)")
+    assert verdict(gapped, "possible(1.2 < x < 1.8)") == "fail"
+    assert value(network(x="density(if(x < 1, 0, 1), low = 0, high = 2)"), "min(x)") == 1
+
+
+# Above 1 it has no mass at the centre of the interval, and k - 1.7 for a larger k.
+OPENING = "density(if(x < 1, 1 - max(k - 1.7, 0), max(k - 1.7, 0)), low = 0, high = 2)"
+
+
+@pytest.mark.parametrize(
+    ("law", "claim", "worst"),
+    [
+        (OPENING, "P(x > 1) <= 0.1", 0.3),
+        (OPENING, "max(x) <= 1.5", 2),
+        ("density(if(x < 1, max(k - 1.3, 0), 1 - max(k - 1.3, 0)), low = 0, high = 2)", "min(x) <= 0.5", 1),
+    ],
+)
+def test_a_stretch_that_has_mass_in_only_some_worlds(law, claim, worst):
+    (result,) = support.results({**INTERVAL, **network(x=law)}, claim)
+    assert (result.verdict, result.value) == ("fail", near(worst))
+
+
+def test_a_pmf_must_be_valid_on_a_stretch_that_has_mass_in_only_some_worlds():
+    spec = {**INTERVAL, **network(x=OPENING, c={"pmf": {"yes": "x", "no": "rest"}})}
+    assert "a probability of c is -" in error(spec, "P(x < 1) >= 0.6")
+
+
+def test_a_narrow_peak_that_moves_with_an_unknown():
+    peak = "density(exp(-((x - 50 * k) / 0.001)^2 / 2) / 0.001 / 2.5066282746310002)"
+    (result,) = support.results({**INTERVAL, **network(x=peak)}, "P(x > 99.99) <= 0.1")
+    assert (result.verdict, result.value) == ("fail", near(stats.norm.sf(99.99, 100, 0.001)))
