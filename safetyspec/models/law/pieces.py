@@ -12,6 +12,7 @@ from safetyspec.core.joint import Undefined
 from safetyspec.core.number import Enclosure, Number
 from safetyspec.core.records import entity
 from safetyspec.models.law.families import Law
+from safetyspec.models.network.plan import check_size
 
 # What can occur weighs at least this. Its error is half of it, so that it is neither 0 nor taken as known.
 FLOOR = float(np.finfo(float).tiny)
@@ -60,6 +61,7 @@ def cut(edges: Sequence[Number], plain: Array = ()) -> tuple[Pieces, list[Array]
                 raise Undefined("the order of too many thresholds depends on an unknown")
             sides = {key: side[source] for key, side in sides.items()} | {(which, int(index)): beyond}
             rank = rank[source]
+    check_size(len(rank) * sum(map(len, edges)))
     truths = []
     for each in edges:
         beyond = rank[:, None] >= _nearest(ends.value, each.value)

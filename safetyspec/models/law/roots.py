@@ -11,7 +11,8 @@ from safetyspec.core.terms import Constant, Term, evaluate
 
 _WAYS = 16  # to split a stretch that may hold a root
 _STRETCHES = 4096
-_HUGE = 1e75
+_HUGE = 1e75  # past which powers overflow, so that a term is only sampled
+_FAR = np.geomspace(_HUGE, 1e308, 64)
 _PRECISION = 1e-10
 
 
@@ -29,7 +30,7 @@ def signs(term: Term, low: float, high: float) -> tuple[list[Constant], list[boo
     """Isolate the roots from `low` to `high` by interval bisection, which cannot step over one.
 
     Return them, and whether the term is positive before, between and after them; or None if it is too near
-    0 over a whole stretch to tell.
+    0 over a whole stretch to tell, or changes sign further out than the search goes.
     """
     left, right = _rank([max(low, -_HUGE)]), _rank([min(high, _HUGE)])
     settled: list[Array] = []
@@ -52,9 +53,18 @@ def signs(term: Term, low: float, high: float) -> tuple[list[Constant], list[boo
         unsettled = (sign == 0) & ~rounding & (right - left > 1)
         left, right = left[unsettled], right[unsettled]
     start, end, sign = (stretches := np.concatenate(settled))[np.argsort(stretches[:, 0])].T
+    if not len(sign) or _turns_far_out(term, -_FAR[low < -_FAR], sign[0]):
+        return None
+    if _turns_far_out(term, _FAR[high > _FAR], sign[-1]):
+        return None
     turns = np.flatnonzero(sign[1:] != sign[:-1])
     roots = [Constant(end[at] / 2 + start[at + 1] / 2, start[at + 1] - end[at]) for at in turns]
-    return (roots, [bool(each > 0) for each in sign[np.append(turns, -1)]]) if len(sign) else None
+    return roots, [bool(each > 0) for each in sign[np.append(turns, -1)]]
+
+
+def _turns_far_out(term: Term, places: Array, sign: float) -> bool:
+    gap = _over(term, places, places)
+    return bool(np.any(-sign * gap.value > gap.error))
 
 
 def _over(term: Term, low: Array, high: Array) -> Number:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import reduce
 from typing import NamedTuple
 
+from safetyspec.core.number import Number
 from safetyspec.core.records import record
 from safetyspec.core.terms import (
     FALSE,
@@ -37,6 +38,7 @@ from safetyspec.models.law.families import Law
 from safetyspec.models.law.roots import signs
 
 _UNDEFINED = Constant(math.nan)
+_LARGEST = 1e300
 _FORKS = 6  # how many `if`s of one comparison are taken case by case
 _FLIPPED = {">": "<", ">=": "<=", "<": ">", "<=": ">="}
 
@@ -192,7 +194,8 @@ class Solver:
             case "^", (base, exponent):
                 return self._power(base, exponent, relation, level)
             case operator, (inner,) if operator in LOGARITHMS:
-                inside = self._solve(inner, relation, apply("exp", apply("*", level, LOGARITHMS[operator])))
+                edge = apply("exp", apply("*", level, LOGARITHMS[operator]))
+                inside = self._solve(inner, relation, _saturated(edge, level))
                 return _choice(self._solve(inner, ">=", FALSE), inside, _UNDEFINED)
         return self._collected(term, relation, level)
 
@@ -229,7 +232,7 @@ class Solver:
         def of_positive(size: Term, way: str, bound: Term) -> Term:
             if not (isinstance(exponent, Constant) and exponent.enclosure is None and exponent.value > 0):
                 return self._solve(apply("exp", apply("*", exponent, apply("ln", size))), way, bound)
-            root = apply("^", apply("max", bound, 0), apply("/", 1, exponent))
+            root = _saturated(apply("^", apply("max", bound, 0), apply("/", 1, exponent)), bound)
             return _choice(apply("<", bound, 0), Constant(float(">" in way)), self._solve(size, way, root))
 
         negative: Term = _UNDEFINED
@@ -280,6 +283,14 @@ class Solver:
                 event = apply("if", self._solve(Column(name), way, root), truth, event)
             return event
         return None
+
+
+def _saturated(edge: Term, level: Term) -> Term:
+    """Replace an edge that overflowed from a finite level by the range past the largest floats."""
+    match edge, level:
+        case Constant(math.inf), Constant(value) if math.isfinite(value):
+            return Constant.of(Number.exact(_LARGEST).between(_LARGEST, math.inf))
+    return edge
 
 
 def _choice(truth: Term, yes: Term, no: Term) -> Term:
