@@ -27,7 +27,7 @@ _SIZE, _DEPTH = operator.attrgetter("size"), operator.attrgetter("depth")
 
 @lru_cache(4096)
 def _steady_hash(name: str) -> int:
-    """Hash alike in every process, so that a set of terms has one order, and sums over it round alike."""
+    """Hash alike in every process, so that a set of terms has one order, and so has the SQL made from it."""
     return crc32(ascii(name).encode())
 
 

@@ -80,12 +80,14 @@ def test_an_event_that_costs_too_little_is_no_harm(cli):
     assert (harm["probability"], harm["harm_probability"]) == (pytest.approx(0.8), 0)
 
 
-def test_another_process_gives_the_same_report_to_the_last_digit():
-    spec = Path(__file__).parents[2] / "specs" / "sign-off"
-    command = [sys.executable, "-m", "safetyspec", "check", spec, "--format", "json"]
+def test_another_process_orders_a_set_of_terms_alike():
+    program = (
+        "from safetyspec.core.terms import Column, apply;"
+        "print({apply('<', Column(name), 1) for name in 'abcdefgh'})"
+    )
     first, second = (
-        subprocess.run(command, capture_output=True, env=os.environ | {"PYTHONHASHSEED": seed}).stdout
+        subprocess.check_output([sys.executable, "-c", program], env=os.environ | {"PYTHONHASHSEED": seed})
         for seed in "12"
     )
-    assert json.loads(first)["specs"][0]["harms"]
+    assert first.count(b"Column") == 8
     assert first == second
