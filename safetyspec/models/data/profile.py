@@ -196,6 +196,7 @@ class Profile:
         found = self.source.tally(list(parsers), query)
         if len(found["n"]) > CUBE:
             return None
+        found = _sorted(found, [*map(alias, cubed), *(f"low{alias(name)}" for name, _ in cuts), "n"])
         ranges = {name: (found[f"low{alias(name)}"], found[f"high{alias(name)}"]) for name in numbers}
         for name, parser in parsers.items():
             self._contents[name] = Contents(parser, counts := _tally(found[alias(name)], found["n"]))
@@ -234,6 +235,13 @@ class Profile:
         for layer, cell, count in zip(layers, found["spelling"].tolist(), counts, strict=True):
             tallies[layer][cell] = count
         self._contents.update(zip(names, map(Contents, parsers, tallies), strict=True))
+
+
+def _sorted(groups: dict[str, Array], by: Sequence[str]) -> dict[str, Array]:
+    """Put groups in a fixed order, so that sums over them round alike in every run."""
+    keys = list(map(repr, zip(*(groups[name].tolist() for name in by), strict=True)))
+    order = np.array(sorted(range(len(keys)), key=keys.__getitem__), np.intp)
+    return {name: column[order] for name, column in groups.items()}
 
 
 def _tally(cells: Array, counts: Array) -> Counter[str]:

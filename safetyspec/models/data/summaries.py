@@ -78,7 +78,9 @@ def aggregate(dataset: Dataset, requests: Iterable[Request]) -> list[Summary]:
     if len(found["n"]) > CELLS:
         message = f"this needs more than {CELLS:,} combinations of values from the data"
         raise Fault("too-large", message, hint="use fewer variables, or cut numbers with bins")
-    order = np.argsort(found["layer"], kind="stable")
+    # The engine returns groups in any order, which would change how sums over them round.
+    keys = [found[f"k{index}"] for index in range(max(len(summary.keys) for summary in summaries))]
+    order = np.lexsort([*reversed(keys), found["layer"]])
     layers = np.split(order, np.searchsorted(found["layer"][order], np.arange(1, len(summaries))))
     for summary, own in zip(summaries, layers, strict=True):
         summary.rows = _rows(dataset, summary, {name: column[own] for name, column in found.items()})
