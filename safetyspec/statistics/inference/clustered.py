@@ -64,14 +64,14 @@ class PaddedMean:
         worst = self.span[side > 0]
         if math.isinf(worst) or (self.clusters or math.inf) * growth < LEAST_CLUSTERS:
             return side * math.inf
-        ends = sorted((self.value, worst))
-        found = float(np.clip(self.influence(side, growth).bound(side, alpha), *ends))
+        low, high = sorted((self.value, worst))
+        found = float(np.clip(self.influence(side, growth).bound(side, alpha), low, high))
         if self.design.has_plain_rows:  # of which none is heavier than another
             return found
         for _ in range(_MOST_STEPS):
             about = self.influence(side, growth, np.array([found]))
             margin = pearson_iii(about.squares, 2 * side * about.cubes, alpha)
-            further = float(np.clip(about.value + side * margin, *ends))
+            further = float(np.clip(about.value + side * margin, low, high))
             if not side * (further - found) > _SETTLED * margin:
                 return found
             found = further
