@@ -13,6 +13,7 @@ from safetyspec.models.law.algebra import parts, whole
 from safetyspec.models.law.points import Points, Rule
 
 _ZERO = Number.exact(0)
+_LOOSE = 0.01  # of a piece's integral
 
 
 def unsettled() -> Undefined:
@@ -81,7 +82,9 @@ def over_reals(values: Number, points: Points, likelihood: Number, rule: Rule, a
         rest, error = _remainder(
             np.where(usable, height, 0.0)[:, way], usable[:, way], last, log_share, rule.weight
         )
-        if np.isinf(rest).any() and not algebraic:
+        # Each piece must settle by itself, since a pole counts however little mass is near it.
+        is_loose = (last < usable.shape[1] - 1) & (error > _LOOSE * total * found.size)
+        if is_loose.any() or (np.isinf(rest).any() and not algebraic):
             raise unsettled()
         extra, doubt = extra + rest / total, doubt + error / total
         if found.mean.enclosure:

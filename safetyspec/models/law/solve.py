@@ -201,7 +201,7 @@ class Solver:
 
     def _scaled(self, factor: Term, term: Term, relation: str, level: Term) -> Term:
         divisor = _choice(apply("=", factor, 0), Constant(1.0), factor)
-        edge = level if level == FALSE else apply("/", level, divisor)
+        edge = level if level == FALSE else _saturated(apply("/", level, divisor), level)
         found = apply(relation, 0, level)
         for sign, way in ((">", relation), ("<", _FLIPPED[relation])):
             if (truth := apply(sign, factor, 0)) != FALSE:
@@ -288,8 +288,8 @@ class Solver:
 def _saturated(edge: Term, level: Term) -> Term:
     """Replace an edge that overflowed from a finite level by the range past the largest floats."""
     match edge, level:
-        case Constant(math.inf), Constant(value) if math.isfinite(value):
-            return Constant.of(Number.exact(_LARGEST).between(_LARGEST, math.inf))
+        case Constant(far), Constant(value) if math.isinf(far) and math.isfinite(value):
+            return Constant.of(Number.exact(_LARGEST).between(_LARGEST, math.inf) * math.copysign(1, far))
     return edge
 
 

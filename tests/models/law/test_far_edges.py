@@ -12,6 +12,8 @@ WAIT, HEAVY = law("exponential(rate = 1)"), law("pareto(shape = 0.001, scale = 1
     [
         (WAIT, "necessary(ln(x) <= 1000)", "inconclusive"),
         (WAIT, "necessary(x^0.001 <= 10)", "inconclusive"),
+        (WAIT, "necessary(x / 1e300 <= 1e10)", "inconclusive"),
+        (law("normal(mean = 0, sd = 1)"), "necessary(x * 1e-300 >= -1e10)", "inconclusive"),
         (WAIT, "P(ln(x) > 1000) <= 1e-9", "pass"),
         (HEAVY, "P(ln(x) > 1000) <= 0.1", "inconclusive"),  # it is 1 / e
         (HEAVY, "P(ln(x) > 1000) <= 0.6", "pass"),

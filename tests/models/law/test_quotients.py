@@ -34,6 +34,22 @@ def test_a_denominator_that_touches_0_is_a_pole(bottom):
     assert value(NORMAL, f"E(1 / ({bottom}))") is None
 
 
+@pytest.mark.parametrize(
+    "term",
+    [
+        pytest.param("1 / sqrt(exp(x - 10) - x + 9)", id="a pole like 1 / abs(x - 10)"),
+        pytest.param("ln(x^4 - 200 * x^2 + 10000 + (x - 10)^2 - 0.0001)", id="ln of a negative number"),
+    ],
+)
+def test_a_singularity_counts_however_little_mass_is_near_it(term):
+    assert value(NORMAL, f"E({term})") is None
+
+
+def test_an_integrable_singularity_far_out_keeps_its_mean():
+    expected = integrate.quad(lambda x: stats.norm.pdf(x) / sqrt(10 - x), -9, 9)[0]
+    assert value(NORMAL, "E(abs(x - 10)^-0.5)") == close(expected)
+
+
 @pytest.mark.parametrize(("factor", "at_peak"), [("1 + x^2", 1 + 1.3**2), ("exp(x)", exp(1.3))])
 def test_a_narrow_peak_agrees_with_laplaces_method(factor, at_peak):
     expected = stats.norm.pdf(1.3) * sqrt(pi / (1e8 * at_peak))
