@@ -7,8 +7,7 @@ from operator import call
 import numpy as np
 
 from safetyspec.core.diagnostics import Fault
-from safetyspec.core.figures import figure
-from safetyspec.core.functions import at_least, sqrt
+from safetyspec.core.functions import sqrt
 from safetyspec.core.joint import Undefined
 from safetyspec.core.model import View, together
 from safetyspec.core.number import Number
@@ -18,7 +17,7 @@ from safetyspec.core.terms import Term, Variable, apply, minus
 from safetyspec.statistics.confusion import ClassProportions, Confusion, Labelings
 from safetyspec.statistics.inference import agreement
 from safetyspec.statistics.inference.estimate import Ends, Estimate
-from safetyspec.statistics.predictions import demand_probabilities
+from safetyspec.statistics.predictions import demand_probabilities, demand_within
 from safetyspec.statistics.registry import (
     STATISTICS,
     Declared,
@@ -134,14 +133,12 @@ def _demand_scores(view: View, classes: ClassScores) -> None:
 
 
 def _demand_sum_of_one(view: View, scores: list[Term]) -> None:
-    ends = view.extent(apply("+", *scores))
-    inside = at_least(ends[0], 1 - SUM_TOLERANCE), at_least(Number.of(1 + SUM_TOLERANCE), ends[1])
-    if not all(truth.value for truth in inside):
-        found = " to ".join(figure(end, UNIT) for end in ends.value)
+    def refusal(found: str) -> Fault:
         message = f"the scores of the classes must sum to 1 within {SUM_TOLERANCE}, and sum to {found}"
-        raise Fault("score-sum", message, hint="auc and top_k_accuracy take scores on any scale")
-    if not all(truth.bounds.low == 1 for truth in inside):
-        raise Undefined("the scores of the classes may not sum to 1")
+        return Fault("score-sum", message, hint="auc and top_k_accuracy take scores on any scale")
+
+    doubt = "the scores of the classes may not sum to 1"
+    demand_within(view, apply("+", *scores), 1 - SUM_TOLERANCE, 1 + SUM_TOLERANCE, refusal, doubt)
 
 
 def _demand_distribution(view: View, classes: ClassScores) -> None:

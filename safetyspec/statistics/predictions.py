@@ -1,5 +1,7 @@
 """Predictions"""
 
+from collections.abc import Callable
+
 from safetyspec.core.diagnostics import Fault
 from safetyspec.core.figures import figure
 from safetyspec.core.functions import absolute, at_least
@@ -126,16 +128,26 @@ def kolmogorov_smirnov(view: View, label: Term, score: Term) -> Number:
     return view.placements(score, label).widest_gap
 
 
+def demand_within(
+    view: View, term: Term, low: float, high: float, refusal: Callable[[str], Fault], doubt: str
+) -> None:
+    """Refuse a term that leaves a range, and raise `Undefined` if it may in some world."""
+    ends = view.extent(term)
+    inside = at_least(ends[0], low), at_least(Number.of(high), ends[1])
+    if not all(truth.value for truth in inside):
+        raise refusal(" to ".join(figure(end, UNIT) for end in ends.value))
+    if not all(truth.bounds.low == 1 for truth in inside):
+        raise Undefined(doubt)
+
+
 def demand_probabilities(view: View, score: Term) -> None:
     """Refuse a score that leaves the range from 0 to 1."""
-    ends = view.extent(score)
-    inside = at_least(ends[0], 0), at_least(Number.exact(1), ends[1])
-    if not all(truth.value for truth in inside):
-        found = " to ".join(figure(end, UNIT) for end in ends.value)
+
+    def refusal(found: str) -> Fault:
         message = f"this needs scores from 0 to 1, and they run from {found}"
-        raise Fault("score-range", message, hint="auc and ks take scores on any scale")
-    if not all(truth.bounds.low == 1 for truth in inside):
-        raise Undefined("the scores may leave the range from 0 to 1")
+        return Fault("score-range", message, hint="auc and ks take scores on any scale")
+
+    demand_within(view, score, 0, 1, refusal, "the scores may leave the range from 0 to 1")
 
 
 @statistic("brier", Takes.LABEL, SCORE, range=UNIT)

@@ -37,7 +37,7 @@ def quantile(view: View, term: Term, level: Number) -> Estimate:
 
 def extreme(view: View, term: Term, top: bool) -> Estimate:
     """Bound a maximum (`top`) or minimum between the observed one and the end of the declared range."""
-    seen, (low, high) = float(view.extent(term)[int(top)]), ranges.span(term, view)
+    seen, (low, high) = float(view.extreme(term, top=top)), ranges.span(term, view)
     doubt = "a sample cannot show how far a value may go; bound a quantile instead"
     return Estimate(ORDER, lambda alpha, growth: (seen, high) if top else (low, seen), doubt)
 
