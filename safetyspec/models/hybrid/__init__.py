@@ -23,7 +23,8 @@ two, and P(wait > 1) is (exp(−1) + exp(−2)) / 2:
 >>> from safetyspec.core.terms import Column, Constant, apply
 >>> from safetyspec.models.hybrid.network import NetworkDistribution
 >>> from safetyspec.models.hybrid.nodes import LawNode, PmfNode
->>> from safetyspec.models.law.families import Exponential, LawCall
+>>> from safetyspec.models.law.base import LawCall
+>>> from safetyspec.models.law.families import Exponential
 >>> laws = [LawCall(Exponential, (Constant(rate),)) for rate in (1.0, 2.0)]
 >>> nodes = {
 ...     "coin": PmfNode(span=None, size=2, parents=(), terms=[Constant(0.5)] * 2),

@@ -15,7 +15,7 @@ from safetyspec.core.records import entity
 from safetyspec.core.terms import Column, Term, columns, evaluate
 from safetyspec.models.hybrid.world import World
 from safetyspec.models.law.algebra import with_sides
-from safetyspec.models.law.families import Law
+from safetyspec.models.law.base import Law
 from safetyspec.models.law.pieces import Pieces, standardized
 from safetyspec.models.law.points import Rule
 from safetyspec.models.law.standard import Smooth

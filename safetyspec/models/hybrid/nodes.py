@@ -13,7 +13,7 @@ from safetyspec.core.number import Number
 from safetyspec.core.records import entity
 from safetyspec.core.terms import Column, Constant, Term, apply, columns, leaves
 from safetyspec.models.identities import is_never_negative, vanishes
-from safetyspec.models.law.families import LawCall
+from safetyspec.models.law.base import LawCall
 from safetyspec.models.law.own import OwnLaw
 from safetyspec.models.network.plan import check_size
 from safetyspec.models.table import Cells

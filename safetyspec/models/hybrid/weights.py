@@ -12,7 +12,7 @@ from safetyspec.core.functions import both, choose, negation
 from safetyspec.core.interval import Array
 from safetyspec.core.joint import Undefined
 from safetyspec.core.number import Number
-from safetyspec.models.law.families import Law
+from safetyspec.models.law.base import Law
 from safetyspec.models.law.pieces import Pieces, floored, log_masses, masses
 
 _FAR = -200.0  # the logarithm of a probability below which a condition is scaled up

@@ -14,7 +14,7 @@ from safetyspec.core.terms import Column, Constant, Term, columns, leaves, subst
 from safetyspec.models.hybrid.divorce import Divorce
 from safetyspec.models.hybrid.nodes import EqualsNode, LawNode, Node, PmfNode, parameters, reader
 from safetyspec.models.hybrid.tables import scaled, tabulate
-from safetyspec.models.law.families import Law, LawCall
+from safetyspec.models.law.base import Law, LawCall
 from safetyspec.models.law.pieces import Pieces, masses, with_logarithms
 from safetyspec.models.network.discrete import DiscreteNetwork
 

@@ -12,7 +12,8 @@ For example, an exponential with rate 2 exceeds one with rate 0.5 with probabili
 >>> import numpy as np
 >>> from safetyspec.core.terms import Column, Constant, apply
 >>> from safetyspec.models.integration import problem, quadrature
->>> from safetyspec.models.law.families import Exponential, LawCall
+>>> from safetyspec.models.law.base import LawCall
+>>> from safetyspec.models.law.families import Exponential
 >>> laws = [(name, LawCall(Exponential, (Constant(rate),))) for name, rate in [("x", 0.5), ("y", 2.0)]]
 >>> question = problem.Problem(tuple(laws), keys=(apply(">", Column("y"), Column("x")),))
 >>> with np.errstate(all="ignore"):

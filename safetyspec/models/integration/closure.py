@@ -29,7 +29,8 @@ from safetyspec.models.integration.points import ALL_VALUES
 from safetyspec.models.integration.problem import Problem, over
 from safetyspec.models.integration.quadrature import integrate
 from safetyspec.models.law.algebra import parts
-from safetyspec.models.law.families import Exponential, LawCall, Pareto, Uniform
+from safetyspec.models.law.base import LawCall
+from safetyspec.models.law.families import Exponential, Pareto, Uniform
 from safetyspec.models.law.points import too_far_out
 from safetyspec.models.law.solve import Domain
 

@@ -28,7 +28,8 @@ from safetyspec.models.law.algebra import (
     moving,
     quadratic,
 )
-from safetyspec.models.law.families import Beta, Gamma, LawCall, Normal
+from safetyspec.models.law.base import LawCall
+from safetyspec.models.law.families import Beta, Gamma, Normal
 from safetyspec.models.law.solve import Beyond, Solver
 
 MOST_VARIABLES = 3  # continuous ones, and one fewer over a box of worlds

@@ -39,7 +39,7 @@ from safetyspec.models.law.algebra import (
     replaced,
     whole,
 )
-from safetyspec.models.law.families import Landmarks
+from safetyspec.models.law.base import Landmarks
 from safetyspec.models.law.roots import signs
 from safetyspec.models.law.solve import Domain, Solver
 

@@ -17,7 +17,8 @@ from safetyspec.core.number import Number
 from safetyspec.core.terms import FALSE, RELATIONS, TRUE, Apply, Column, Constant, Term, apply, columns, minus
 from safetyspec.models.integration.problem import Problem, observed
 from safetyspec.models.law.algebra import moving, quadratic, summands
-from safetyspec.models.law.families import LawCall, Normal
+from safetyspec.models.law.base import LawCall
+from safetyspec.models.law.families import Normal
 
 STANDARD = LawCall(Normal, (FALSE, TRUE))
 

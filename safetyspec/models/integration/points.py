@@ -13,7 +13,7 @@ from safetyspec.core.records import record
 from safetyspec.core.terms import Column, Term, evaluate, leaves
 from safetyspec.models.integration.decomposition import Axis
 from safetyspec.models.law import points
-from safetyspec.models.law.families import Law
+from safetyspec.models.law.base import Law
 from safetyspec.models.law.pieces import Pieces, halved, occupied, whole_edges
 
 ALL_VALUES = 1024  # a piece with so few whole numbers is summed in full

@@ -10,7 +10,7 @@ from safetyspec.core.number import Number
 from safetyspec.core.records import record
 from safetyspec.core.terms import TRUE, Apply, Column, Constant, Term, apply, columns, evaluate
 from safetyspec.models.law.algebra import assigned, inverse
-from safetyspec.models.law.families import LawCall
+from safetyspec.models.law.base import LawCall
 from safetyspec.models.law.solve import Domain
 
 _FAR = 1e30

@@ -1,7 +1,7 @@
 """Named probability laws, and the numerical methods that turn a question about one into finite sums.
 
-Each law (`families`) is an increasing function of a standard variable (`standard`), whose tails are kept as
-logarithms. A question is answered in three steps:
+Each law (`base`, `families`) is an increasing function of a standard variable (`standard`), whose tails are
+kept as logarithms. A question is answered in three steps:
 
 1. `solve` inverts each comparison into thresholds on the variable, by algebra or else by root finding.
 2. `pieces` cuts the real line at the thresholds, and takes each interval's mass from the smaller tail.

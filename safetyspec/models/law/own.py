@@ -14,7 +14,7 @@ from safetyspec.core.joint import Undefined
 from safetyspec.core.number import UNDEFINED, Number
 from safetyspec.core.terms import FALSE, TRUE, Column, Constant, Term, apply, leaves
 from safetyspec.models.law.algebra import assigned, at_centre, derivative, moving, parts
-from safetyspec.models.law.families import Landmarks, Law, LawCall
+from safetyspec.models.law.base import Landmarks, Law, LawCall
 from safetyspec.models.law.tabulated import Tabulated, height
 
 _TOLERANCE = 1e-6

@@ -11,7 +11,7 @@ from safetyspec.core.interval import Array, Interval
 from safetyspec.core.joint import Undefined
 from safetyspec.core.number import Enclosure, Number
 from safetyspec.core.records import entity
-from safetyspec.models.law.families import Law
+from safetyspec.models.law.base import Law
 from safetyspec.models.network.plan import check_size
 
 # What can occur weighs at least this. Its error is half of it, so that it is neither 0 nor taken as known.

@@ -10,7 +10,7 @@ from safetyspec.core.functions import choose, exp, maximum, minimum
 from safetyspec.core.interval import ROUNDOFF, Array
 from safetyspec.core.joint import Undefined
 from safetyspec.core.number import Number
-from safetyspec.models.law.families import Law
+from safetyspec.models.law.base import Law
 from safetyspec.models.law.pieces import (
     FLOOR,
     NARROW,

@@ -34,7 +34,7 @@ from safetyspec.models.law.algebra import (
     replaced,
     whole,
 )
-from safetyspec.models.law.families import Law
+from safetyspec.models.law.base import Law
 from safetyspec.models.law.roots import signs
 
 _UNDEFINED = Constant(math.nan)

@@ -13,6 +13,7 @@ from safetyspec.core.terms import Column, Constant, Unknown, apply, minus, subst
 from safetyspec.models.hybrid.network import NetworkDistribution
 from safetyspec.models.hybrid.nodes import LawNode, PmfNode
 from safetyspec.models.law import families
+from safetyspec.models.law.base import LawCall
 
 # A law of two arguments, their intervals, and the same law in scipy. It is mixed with a unit exponential.
 LAWS = {
@@ -42,8 +43,8 @@ LAWS = {
 def over_box(family, sides, scale, level):
     weight, *arguments = map(Unknown, "012")
     calls = [
-        families.LawCall(family, tuple(arguments)),
-        families.LawCall(families.Exponential, (Constant(1.0),)),
+        LawCall(family, tuple(arguments)),
+        LawCall(families.Exponential, (Constant(1.0),)),
     ]
     nodes = {"c": PmfNode(None, 2, (), [weight, minus(1, weight)]), "x": LawNode(None, None, ("c",), calls)}
     box = {Unknown(str(nth)): Constant.of(Number.unknown(*side, nth, 3)) for nth, side in enumerate(sides)}

@@ -9,7 +9,8 @@ from safetyspec.core.number import Number
 from safetyspec.core.terms import Column, Constant, Unknown, apply, columns, substitute
 from safetyspec.models.hybrid.network import NetworkDistribution
 from safetyspec.models.hybrid.nodes import LawNode
-from safetyspec.models.law.families import FAMILIES, LawCall
+from safetyspec.models.law.base import LawCall
+from safetyspec.models.law.families import FAMILIES
 from safetyspec.models.law.own import Definition, own_law
 from tests.models.integration.networks import INTERVAL, UNIFORM, network, verdict
 

@@ -10,7 +10,8 @@ from safetyspec.core.number import Number
 from safetyspec.core.terms import Column, Constant, Unknown, apply, minus, substitute
 from safetyspec.models.hybrid.network import NetworkDistribution
 from safetyspec.models.hybrid.nodes import LawNode, PmfNode
-from safetyspec.models.law.families import FAMILIES, LawCall
+from safetyspec.models.law.base import LawCall
+from safetyspec.models.law.families import FAMILIES
 from tests.models.law.asking import law, verdict
 
 X, U, HERE = Column("x"), Unknown("u"), Span("spec.yaml", 1, 1, 1, "")

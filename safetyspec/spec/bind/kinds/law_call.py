@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from safetyspec.core.diagnostics import Fault, Span, closest, listing, suggestion
 from safetyspec.core.terms import Constant, Term, Variable, apply, columns
-from safetyspec.models.law.families import FAMILIES, Bernoulli, Binomial, Law, LawCall
+from safetyspec.models.law.base import Law, LawCall
+from safetyspec.models.law.families import FAMILIES, Bernoulli, Binomial
 from safetyspec.models.law.own import Definition, OwnLaw, own_law
 from safetyspec.spec.bind.functions import FUNCTIONS
 from safetyspec.spec.bind.interface import Context

@@ -9,7 +9,7 @@ from safetyspec.core.diagnostics import Fault, listing
 from safetyspec.core.terms import Column, Constant, Term, Variable, columns
 from safetyspec.models.hybrid.nodes import Demand, LawNode
 from safetyspec.models.law.algebra import assigned
-from safetyspec.models.law.families import LawCall
+from safetyspec.models.law.base import LawCall
 from safetyspec.models.law.own import OwnLaw
 from safetyspec.spec import draft
 from safetyspec.spec.bind.interface import Context
