@@ -60,7 +60,9 @@ def test_a_failing_machine_is_exit_2_and_no_bug(cli, monkeypatch, error, code, w
 def test_a_signal_leaves_no_green_report(number, code):
     Path("report.json").write_text(GREEN_REPORT)
     os.mkfifo("slow.yaml")
+    inherited = signal.signal(signal.SIGHUP, signal.SIG_DFL)  # the tests may run under nohup
     process = subprocess.Popen([*COMMAND, "slow.yaml", "-o", "report.json"], stderr=subprocess.PIPE)
+    signal.signal(signal.SIGHUP, inherited)
     with Path("slow.yaml").open("w"):  # returns once the check is reading its spec
         process.send_signal(number)
     assert b"Traceback" not in process.communicate()[1]
